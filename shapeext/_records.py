@@ -1,0 +1,62 @@
+"""The frozen, array-backed record that every result is."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Record:
+    """Columns of equal length, each a read-only array or another record.
+
+    A slice, a boolean mask or an index array selects rows; an integer selects a record of one row.
+    """
+
+    def __post_init__(self) -> None:
+        for name, column in self.columns().items():
+            if not isinstance(column, Record):
+                frozen = np.asarray(column).view()
+                frozen.flags.writeable = False
+                object.__setattr__(self, name, frozen)
+        lengths = {name: len(column) for name, column in self.columns().items()}
+        if len(set(lengths.values())) > 1:
+            raise ValueError(f"the columns of {type(self).__name__} differ in length: {lengths}")
+
+    def columns(self) -> dict[str, Any]:
+        """Return the columns by name."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    @classmethod
+    def concatenate(cls, records: list[Self]) -> Self:
+        """Join one or more records, in order."""
+        joined = {}
+        for name, first in records[0].columns().items():
+            parts = [getattr(record, name) for record in records]
+            joined[name] = first.concatenate(parts) if isinstance(first, Record) else np.concatenate(parts)
+        return cls(**joined)
+
+    def __len__(self) -> int:
+        return len(getattr(self, fields(self)[0].name))
+
+    def __getitem__(self, rows: Any) -> Self:
+        if isinstance(rows, int | np.integer):
+            rows = [rows]
+        return type(self)(**{name: column[rows] for name, column in self.columns().items()})
+
+    def __iter__(self) -> Iterator[Self]:
+        return (self[row] for row in range(len(self)))
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Record) or type(other) is not type(self):
+            return NotImplemented
+        pairs = zip(self.columns().values(), other.columns().values(), strict=True)
+        return all(a == b if isinstance(a, Record) else np.array_equal(a, b) for a, b in pairs)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Going through the constructor freezes the arrays again.
+        return type(self), tuple(self.columns().values())
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} of {len(self)}: {', '.join(self.columns())}>"

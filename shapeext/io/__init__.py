@@ -1,0 +1,1 @@
+"""Images, annotations and exports: the one place where files enter and leave."""
