@@ -1,0 +1,127 @@
+"""Finding image files, and writing a file whole or not at all."""
+
+import errno
+import os
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, BinaryIO, TypeAlias
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+IMAGE_SUFFIXES = frozenset(
+    {".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".tif", ".tiff", ".bmp", ".webp", ".gif"}
+    | {".pbm", ".pgm", ".ppm", ".pnm"}
+)
+
+
+def as_path(value: Any, name: str = "path") -> Path:
+    """Return `value` as a `Path`, or raise an error that names the argument."""
+    if not isinstance(value, str | os.PathLike):
+        raise TypeError(f"{name} must be a path, not {type(value).__name__}")
+    if value == "":
+        raise ValueError(f"{name} must not be empty")
+    return Path(value)
+
+
+def list_images(folder_or_paths: PathLike | Iterable[PathLike]) -> list[Path]:
+    """List the images in folders, and files named outright.
+
+    Parameters
+    ----------
+    folder_or_paths : path or iterable of paths
+        A folder is searched recursively for image extensions in any letter case, leaving out hidden
+        files and folders. A file is kept as given, whatever its name.
+
+    Returns
+    -------
+    list of Path
+        In the order of the arguments, each folder's images sorted, with no path repeated.
+
+    Raises
+    ------
+    OSError
+        If a path does not exist or a folder cannot be listed.
+    """
+    if isinstance(folder_or_paths, str | bytes) or not isinstance(folder_or_paths, Iterable):
+        given: Iterable[Any] = [folder_or_paths]
+    else:
+        given = folder_or_paths
+    found: list[Path] = []
+    for item in given:
+        path = as_path(item, "folder_or_paths")
+        if path.is_dir():
+            found += list_files(path, IMAGE_SUFFIXES)
+        elif path.exists():
+            found.append(path)
+        else:
+            raise FileNotFoundError(errno.ENOENT, "No such file or folder", str(path))
+    return list(dict.fromkeys(found))
+
+
+def list_files(folder: Path, suffixes: Iterable[str]) -> list[Path]:
+    """Return the visible files under `folder` that end in one of the lower-case `suffixes`, sorted."""
+    endings = tuple(suffixes)
+    found = []
+    visited = set()
+    folders, links = [folder], list[Path]()
+    while folders or links:
+        # Links wait their turn, so that a folder reachable both ways is listed under its real name.
+        current = (folders or links).pop()
+        if (real := current.resolve()) in visited:
+            continue
+        visited.add(real)
+        with os.scandir(current) as listing:
+            entries = sorted(listing, key=lambda entry: entry.name, reverse=True)
+        for entry in entries:
+            path = current / entry.name
+            if entry.name.startswith(".") or (entry.is_symlink() and not path.exists()):
+                continue
+            if entry.is_dir():
+                # A link to an ancestor would pull in the folder's neighbours.
+                if not entry.is_symlink():
+                    folders.append(path)
+                elif not real.is_relative_to(path.resolve()):
+                    links.append(path)
+            elif entry.name.lower().endswith(endings) and entry.is_file():
+                found.append(path)
+    return sorted(found)
+
+
+@contextmanager
+def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
+    """Open a binary file that replaces `path` only once the block has ended without an error.
+
+    Parameters
+    ----------
+    path : path
+        Its folder must exist. A link is written through, and an existing file keeps its permissions.
+        A device or a pipe cannot be replaced, so it is written directly.
+
+    Yields
+    ------
+    BinaryIO
+    """
+    path = as_path(path)
+    if path.exists() and not path.is_file():
+        with path.open("wb") as file:
+            yield file
+        return
+    target = Path(os.path.realpath(path))
+    temporary = target.with_name(f".{target.name[:40]}.{os.urandom(6).hex()}.tmp")
+    try:
+        with temporary.open("xb") as file:
+            with suppress(OSError):  # There may be no old file, or no permissions on this file system.
+                shutil.copymode(target, temporary)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        temporary.replace(target)
+    except OSError as error:
+        if error.filename == str(temporary):
+            raise OSError(error.errno, error.strerror, str(path)) from None
+        raise
+    finally:
+        with suppress(OSError):
+            temporary.unlink()
