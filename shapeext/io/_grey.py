@@ -41,7 +41,7 @@ def as_float32(pixels: np.ndarray, name: object) -> np.ndarray:
         return np.zeros(pixels.shape, np.float32)
     if pixels.dtype.kind in "iu":
         # Modular subtraction is exact, where float64 would round 64-bit integers.
-        shifted = pixels.astype(np.uint64)
+        shifted: np.ndarray = pixels.astype(np.uint64)
         shifted -= low.astype(np.uint64)
     else:
         shifted = pixels.astype(np.promote_types(pixels.dtype, np.float64))

@@ -1,0 +1,1 @@
+"""One module for each annotation format, with a `read` and a `write`."""

@@ -1,0 +1,185 @@
+"""CSV: a row per object, under a header that names the columns."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from shapeext.io.annotation import Annotation
+from shapeext.io.formats import _parse, _store
+from shapeext.io.formats._locate import ImageFinder, checked_size
+from shapeext.io.tables import unescape_cell, write_csv
+
+# Column names are compared in lower case, by their letters and digits.
+_SPELLINGS = {
+    "image": ("image", "filename", "file", "path", "imagepath", "filepath", "imagename", "imageid"),
+    "label": ("label", "class", "classname", "labelname", "category", "name"),
+    "score": ("score", "confidence", "conf"),
+    "ignored": ("ignored", "ignore", "difficult", "iscrowd"),
+    "width": ("imagewidth", "width"),
+    "height": ("imageheight", "height"),
+}
+_EDGE_COLUMNS = [
+    ("x0", "y0", "x1", "y1"),
+    ("xmin", "ymin", "xmax", "ymax"),
+    ("x1", "y1", "x2", "y2"),
+    ("left", "top", "right", "bottom"),
+]
+_EXTENT_COLUMNS = [
+    ("x", "y", "w", "h"),
+    ("x", "y", "width", "height"),
+    ("left", "top", "width", "height"),
+    ("bboxx", "bboxy", "bboxwidth", "bboxheight"),
+]
+_CORNER_COLUMNS = [f"corner{corner}_{axis}" for corner in range(4) for axis in "xy"]
+_MAX_TITLE_LINES = 50
+_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+
+
+def read(files: list[Path], finder: ImageFinder) -> list[Annotation]:
+    """Read tables separated by commas, semicolons or tabs."""
+    annotations: list[Annotation] = []
+    for file in files:
+        with _parse.reading(file):
+            annotations += _read_file(file, finder)
+    return annotations
+
+
+def write(path: Path, annotations: list[Annotation]) -> None:
+    """Write one table. An image with no objects gets a row with no box."""
+    scored = any(annotation.scores is not None for annotation in annotations)
+    rotated = any(annotation.corners is not None for annotation in annotations)
+    header = ["image", "image_width", "image_height", "label", "x0", "y0", "x1", "y1", "ignored"]
+    header += ["score"] * scored + _CORNER_COLUMNS * rotated
+    rows = (row for annotation in annotations for row in _rows(annotation, path))
+    stream = io.StringIO()
+    write_csv(stream, header, ([row.get(column) for column in header] for row in rows))
+    _store.save({path: stream.getvalue().encode()})
+
+
+def _rows(annotation: Annotation, path: Path) -> Iterator[dict[str, Any]]:
+    width, height = annotation.size
+    image = {"image": _store.image_name(annotation.path, path), "image_width": width, "image_height": height}
+    if not len(annotation):
+        yield image
+    for index, box in enumerate(annotation.boxes.tolist()):
+        row = image | dict(zip(_EDGE_COLUMNS[0], box, strict=True))
+        row |= {"label": annotation.labels[index], "ignored": int(annotation.ignored[index])}
+        if annotation.scores is not None:
+            row["score"] = float(annotation.scores[index])
+        if annotation.corners is not None:
+            row |= zip(_CORNER_COLUMNS, annotation.corners[index].ravel().tolist(), strict=True)
+        yield row
+
+
+def _simplified(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.lower())
+
+
+class _Layout:
+    """What the header says that each column holds."""
+
+    def __init__(self, header: list[str], box: tuple[str, ...], delimiter: str) -> None:
+        self.header, self.box, self.delimiter = header, box, delimiter
+        self.columns = {
+            role: next((name for name in spellings if name in header and name not in box), None)
+            for role, spellings in _SPELLINGS.items()
+        }
+        for name in (*box, *self.columns.values()):
+            if name is not None and header.count(name) > 1:
+                raise ValueError(f"the column {name} appears twice")
+        if {"x3", "y3"} <= set(header):
+            raise ValueError(f"the corners of rotated boxes go in {', '.join(_CORNER_COLUMNS[:3])}, ...")
+
+    def cells(self, row: list[str]) -> dict[str, str]:
+        """Return a row's cells by column name and by role."""
+        if any(cell.strip() for cell in row[len(self.header) :]):
+            raise ValueError(
+                f"it has {len(row)} cells for {len(self.header)} columns: quote cells with commas"
+            )
+        cells = {name: cell.strip() for name, cell in zip(self.header, row, strict=False)}
+        return (
+            cells
+            | {role: cells.get(name, "") if name else "" for role, name in self.columns.items()}
+            | {f"box{position}": cells.get(name, "") for position, name in enumerate(self.box)}
+        )
+
+
+def _find_layout(stream: io.StringIO) -> tuple[_Layout, int]:
+    """Read past any title, up to and including the header; return it and its line number."""
+    for position in range(1, _MAX_TITLE_LINES + 2):
+        line = stream.readline()
+        for delimiter in ",;\t":
+            header = [_simplified(name) for name in next(csv.reader([line], delimiter=delimiter), [])]
+            for box in _EDGE_COLUMNS + _EXTENT_COLUMNS:
+                if set(box) <= set(header) and set(_SPELLINGS["image"]) & set(header):
+                    return _Layout(header, box, delimiter), position
+    raise ValueError("no header names the columns, such as image,label,x0,y0,x1,y1")
+
+
+def _read_file(file: Path, finder: ImageFinder) -> Iterator[Annotation]:
+    stream = io.StringIO(_parse.read_text(file, _parse.MAX_DATASET_BYTES), newline="")
+    layout, header_line = _find_layout(stream)
+    reader = csv.reader(stream, delimiter=layout.delimiter, skipinitialspace=True)
+    numbers = _Numbers(layout.delimiter)
+    paths: dict[str, Path] = {}
+    images: dict[Path, tuple[set[tuple[int, int] | None], list[_parse.Marked]]] = {}
+    for row in reader:
+        if not any(cell.strip() for cell in row) or list(map(_simplified, row)) == layout.header:
+            continue
+        with _parse.reading(f"line {header_line + reader.line_num}"):
+            cells = layout.cells(row)
+            name = _parse.text(unescape_cell(cells["image"]), "the image's name")
+            if name not in paths:
+                paths[name] = finder.find(file, name)
+            sizes, objects = images.setdefault(paths[name], (set(), []))
+            sizes.add(
+                _parse.stated_size(*(cells[key] and numbers(cells[key], key) for key in ("width", "height")))
+            )
+            if len(sizes - {None}) > 1:
+                raise ValueError(f"an earlier line gives {name} another size")
+            if any(cells[f"box{position}"] for position in range(4)):
+                objects.append(_read_object(cells, layout, numbers))
+    numbers.check_consistent()
+    for path, (sizes, objects) in images.items():
+        with _parse.reading(path.name):
+            yield _parse.assemble(path, checked_size(path, next(filter(None, sizes), None)), objects)
+
+
+class _Numbers:
+    """Parses a table's numbers, noting any mark that could separate thousands as well as decimals."""
+
+    def __init__(self, delimiter: str) -> None:
+        self.usual_mark = "," if delimiter == ";" else "."
+        self.decimal_marks: set[str] = set()
+        self.doubtful: dict[str, str] = {}
+
+    def __call__(self, cell: str, name: str) -> float:
+        if _THOUSANDS.fullmatch(cell):
+            self.doubtful[cell[-4]] = cell
+        else:
+            self.decimal_marks.update(mark for mark in ".," if mark in cell)
+        return _parse.number(cell, name)
+
+    def check_consistent(self) -> None:
+        """Refuse a number such as 1,234 unless the table's other numbers or its separator settle it."""
+        for mark, cell in self.doubtful.items():
+            if mark not in (self.decimal_marks or {self.usual_mark}):
+                raise ValueError(f"{cell} is ambiguous: save the numbers without thousands separators")
+
+
+def _read_object(cells: dict[str, str], layout: _Layout, numbers: _Numbers) -> _parse.Marked:
+    box = [numbers(cells[f"box{position}"], name) for position, name in enumerate(layout.box)]
+    if layout.box in _EXTENT_COLUMNS:
+        box[2:] = box[0] + box[2], box[1] + box[3]
+    label = _parse.text(unescape_cell(cells["label"]), "the label") if layout.columns["label"] else "object"
+    item = _parse.Marked(box, label, _parse.flag(cells["ignored"], "ignored"))
+    if cells["score"]:
+        item.score = numbers(cells["score"], "the score")
+    corners = {name: cells.get(_simplified(name), "") for name in _CORNER_COLUMNS}
+    if any(corners.values()):
+        values = [numbers(cell, name) for name, cell in corners.items()]
+        item.corners = list(zip(values[::2], values[1::2], strict=True))
+    return item
