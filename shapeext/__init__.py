@@ -1,3 +1,8 @@
 """Find things by shape."""
 
+import lazy_loader
+
 __version__ = "0.1.0"
+
+# The public names are listed in __init__.pyi and load on first use, which keeps the import quick.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

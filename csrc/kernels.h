@@ -1,0 +1,104 @@
+/* The vector kernels: their data layouts, and the table that holds one build of them.
+ *
+ * Kernels trust their arguments, touch no Python object and keep no state. Those that return an int
+ * status allocate scratch memory and give -1 when there is none. */
+#ifndef SX_KERNELS_H
+#define SX_KERNELS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* A grey image of bytes or floats. Kernels read a pixel as (value - offset) * gain. */
+typedef struct {
+    const void *pixels;
+    int is_float, width, height;
+    ptrdiff_t stride; /* in pixels */
+    float offset, gain;
+} sx_image;
+
+/* Samples at (x + column * step, y + row * step) of an image. */
+typedef struct {
+    double x, y, step;
+    int width, height;
+} sx_grid;
+
+enum {
+    SX_ROW_PADDING = 16, /* float rows are a multiple of this long, so that whole vectors fit */
+    SX_EDGE_MARGIN = 2,  /* pixels that the gradient and thinning consume on each side */
+    SX_BAND = 8,         /* rows whose edge points are stored together */
+    SX_DIRECTIONS = 128, /* gradient directions in the weight tables */
+    SX_KEY_ROWS = 64,    /* rows per column in a key and in the weight table */
+    SX_KEY_ROW_SHIFT = 7,
+    SX_KEY_COLUMN_SHIFT = 13,
+    SX_ANGLE_STEPS = 4096,
+    SX_OFFSET_STEPS = 62,
+    SX_SPECTRUM_BINS = 101
+};
+
+/* Contour points, sorted by band, then column, then row.
+ *
+ * key:  column << 13 | row in the band << 7 | (direction mod 64) << 1 | direction / 64
+ * code: strength (0 to 255) << 24 | y offset << 18 | x offset << 12 | angle in 4096ths of a turn,
+ *       where an offset of 32 + n is n / 62 of a pixel
+ * starts[band * (width + 1) + column] is the first point at or after that column of that band.
+ * `keys` and `codes` are readable 32 values past their ends. */
+typedef struct {
+    int width, height, weighted;
+    const int32_t *starts;
+    const uint32_t *keys, *codes;
+} sx_contours;
+
+/* The weights around one circle, tabulated over pixel offsets and gradient directions. */
+typedef struct {
+    int energy_reach, stamp_stride, entropy_reach, bins;
+    float entropy_limit;   /* the squared distance past which w is 0 */
+    const int16_t *stamps; /* [direction mod 64][dy][16 zeros, then dx], w squared; 32 zeros end it */
+    const float *weights;  /* [dx][dy + 32][direction mod 64], w */
+    const float *spread;   /* [bins / 32][low 7 bits of a key][32], the kernel K */
+} sx_circle;
+
+/* Contour points relative to a centre. Each array holds a vector more than there are points. */
+typedef struct {
+    float *x, *y, *angle /* turns */, *weight, *distance, *log_distance, *bearing /* turns */;
+} sx_neighbours;
+
+/* How an image becomes a surface; `taps` is the centre and one side of a Gaussian. */
+typedef struct {
+    const float *taps;
+    int radius;
+    float flat;
+} sx_surface;
+
+typedef struct {
+    const char *name;
+
+    /* scale_space.c */
+    int (*resample)(const sx_image *image, const sx_grid *grid, float pole, float *out, ptrdiff_t stride);
+    int (*moments)(const sx_image *image, double sums[3]);
+
+    /* edges.c */
+    int (*thin)(float *plane, ptrdiff_t stride, int width, int height, float side, float low, float high,
+                float full, uint8_t *weak, uint8_t *strong, ptrdiff_t band_stride);
+
+    /* saliency.c */
+    void (*energy)(const sx_contours *contours, const sx_circle *circle, int16_t *origin, ptrdiff_t stride);
+    float (*entropy)(const sx_contours *contours, const sx_circle *circle, int x, int y);
+    void (*raise_floor)(int16_t *corner, ptrdiff_t stride, int width, int height, int16_t value);
+    int (*reach_floor)(const int16_t *values, const int16_t *floor, int width, int32_t *columns);
+    int (*reach_value)(const int16_t *corner, ptrdiff_t stride, int width, int height, int16_t value, int32_t *places);
+
+    /* neighbours.c */
+    int (*neighbours)(const sx_contours *contours, float x, float y, float reach, const sx_neighbours *out);
+
+    /* distances.c */
+    void (*overlaps)(const float *query, const int32_t *bins, int count, const float *block, float *out);
+
+    /* curvature.c */
+    int (*curvature)(const sx_image *image, const sx_surface *surface, int x, int y, int width, int height,
+                     const uint8_t *mask, float *maps, int64_t *counts);
+} sx_kernels;
+
+/* The tables that this processor can run, best first, ending in NULL. */
+const sx_kernels *const *sx_supported_kernels(void);
+
+#endif

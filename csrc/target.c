@@ -1,0 +1,34 @@
+/* One build of every kernel. setup.py compiles this file once per instruction set, named SX_TARGET. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "kernels.h"
+#include "vector.h"
+#include "rows.h"
+
+#include "scale_space.c"
+#include "edges.c"
+#include "saliency.c"
+#include "neighbours.c"
+#include "distances.c"
+#include "curvature.c"
+
+#define QUOTE(name) #name
+#define NAME(target) QUOTE(target)
+#define JOIN(prefix, name) prefix##name
+#define TABLE(target) JOIN(sx_kernels_, target)
+
+const sx_kernels TABLE(SX_TARGET) = {
+    .name = NAME(SX_TARGET),
+    .resample = resample,
+    .moments = moments,
+    .thin = thin,
+    .energy = energy,
+    .entropy = entropy,
+    .raise_floor = raise_floor,
+    .reach_floor = reach_floor,
+    .reach_value = reach_value,
+    .neighbours = neighbours,
+    .overlaps = overlaps,
+    .curvature = curvature,
+};

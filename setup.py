@@ -1,0 +1,72 @@
+"""Builds the Cython modules, and the C kernels once per instruction set."""
+
+import os
+import sysconfig
+from pathlib import Path
+
+import numpy
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
+
+# No fused multiply-adds, so that every instruction set gives the same bits.
+FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-fno-wrapv"]
+AVX2 = ["-mavx2", "-mbmi", "-mbmi2"]
+X86_TARGETS = {
+    "baseline": [],
+    "avx2": AVX2,
+    "avx512": [*AVX2, "-mavx512f", "-mavx512dq", "-mavx512bw", "-mavx512vl"],
+}
+ARM_TARGETS = {"neon": []}
+KERNELS = "shapeext._kernels"
+DIRECTIVES = {
+    "language_level": 3,
+    "boundscheck": False,
+    "wraparound": False,
+    "initializedcheck": False,
+    "cdivision": True,
+}
+
+
+class BuildKernels(build_ext):
+    def finalize_options(self):
+        super().finalize_options()
+        self.parallel = self.parallel or os.cpu_count()
+
+    def build_extension(self, extension):
+        if extension.name == KERNELS:
+            is_arm = sysconfig.get_platform().endswith(("aarch64", "arm64"))
+            extension.extra_objects = [
+                built
+                for target, flags in (ARM_TARGETS if is_arm else X86_TARGETS).items()
+                for built in self.compiler.compile(
+                    ["csrc/target.c"],
+                    output_dir=str(Path(self.build_temp, target)),
+                    macros=[("SX_TARGET", target)],
+                    extra_postargs=FLAGS + flags,
+                )
+            ]
+        super().build_extension(extension)
+
+
+def extension(source):
+    name = ".".join(source.with_suffix("").parts)
+    kernel_files = sorted(path.as_posix() for path in Path("csrc").glob("*.[ch]"))
+    return Extension(
+        name,
+        [source.as_posix(), *(["csrc/dispatch.c"] if name == KERNELS else [])],
+        include_dirs=["csrc", numpy.get_include()],
+        define_macros=[("NPY_NO_DEPRECATED_API", "NPY_2_0_API_VERSION")],
+        depends=kernel_files if name == KERNELS else ["csrc/kernels.h"],
+        extra_compile_args=FLAGS,
+    )
+
+
+setup(
+    ext_modules=cythonize(
+        [extension(source) for source in sorted(Path("shapeext").rglob("*.pyx"))],
+        compiler_directives=DIRECTIVES,
+        build_dir="build/cython",
+    ),
+    cmdclass={"build_ext": BuildKernels},
+)

@@ -1,0 +1,31 @@
+from ._config import get_config as get_config
+from ._config import show_config as show_config
+from .features.descriptors import Features as Features
+from .features.descriptors import extract_features as extract_features
+from .features.edges import Edges as Edges
+from .features.edges import detect_edges as detect_edges
+from .features.matching import Matches as Matches
+from .features.matching import match_features as match_features
+from .features.regions import Regions as Regions
+from .features.regions import detect_regions as detect_regions
+from .features.saliency import SaliencyMaps as SaliencyMaps
+from .features.saliency import saliency_maps as saliency_maps
+from .features.settings import RegionSettings as RegionSettings
+from .io.annotations import Annotation as Annotation
+from .io.annotations import read_annotations as read_annotations
+from .io.annotations import write_annotations as write_annotations
+from .io.images import read_image as read_image
+from .recognition.detections import Detections as Detections
+from .recognition.examples import Example as Example
+from .recognition.examples import crop_examples as crop_examples
+from .recognition.examples import read_examples as read_examples
+from .recognition.model import Model as Model
+from .recognition.training import load_model as load_model
+from .recognition.training import train as train
+from .recognition.voting import Votes as Votes
+from .retrieval.distances import spectrum_distance as spectrum_distance
+from .retrieval.spectrum import CurvatureMaps as CurvatureMaps
+from .retrieval.spectrum import curvature_maps as curvature_maps
+from .retrieval.spectrum import shape_spectrum as shape_spectrum
+
+__version__: str

@@ -1,0 +1,5 @@
+import sys
+
+from shapeext.cli.main import main
+
+sys.exit(main())

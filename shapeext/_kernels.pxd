@@ -1,0 +1,82 @@
+from libc.stddef cimport ptrdiff_t
+from libc.stdint cimport int16_t, int32_t, int64_t, uint8_t, uint32_t
+
+
+cdef extern from "kernels.h" nogil:
+    enum:
+        SX_ROW_PADDING
+        SX_EDGE_MARGIN
+        SX_BAND
+        SX_DIRECTIONS
+        SX_KEY_ROWS
+        SX_KEY_ROW_SHIFT
+        SX_KEY_COLUMN_SHIFT
+        SX_ANGLE_STEPS
+        SX_OFFSET_STEPS
+        SX_SPECTRUM_BINS
+
+    ctypedef struct sx_image:
+        const void* pixels
+        int is_float, width, height
+        ptrdiff_t stride
+        float offset, gain
+
+    ctypedef struct sx_grid:
+        double x, y, step
+        int width, height
+
+    ctypedef struct sx_contours:
+        int width, height, weighted
+        const int32_t* starts
+        const uint32_t* keys
+        const uint32_t* codes
+
+    ctypedef struct sx_circle:
+        int energy_reach, stamp_stride, entropy_reach, bins
+        float entropy_limit
+        const int16_t* stamps
+        const float* weights
+        const float* spread
+
+    ctypedef struct sx_neighbours:
+        float* x
+        float* y
+        float* angle
+        float* weight
+        float* distance
+        float* log_distance
+        float* bearing
+
+    ctypedef struct sx_surface:
+        const float* taps
+        int radius
+        float flat
+
+    ctypedef struct sx_kernels:
+        const char* name
+        int (*resample)(const sx_image*, const sx_grid*, float, float*, ptrdiff_t) nogil
+        int (*moments)(const sx_image*, double*) nogil
+        int (*thin)(
+            float*, ptrdiff_t, int, int, float, float, float, float, uint8_t*, uint8_t*, ptrdiff_t
+        ) nogil
+        void (*energy)(const sx_contours*, const sx_circle*, int16_t*, ptrdiff_t) nogil
+        float (*entropy)(const sx_contours*, const sx_circle*, int, int) nogil
+        void (*raise_floor)(int16_t*, ptrdiff_t, int, int, int16_t) nogil
+        int (*reach_floor)(const int16_t*, const int16_t*, int, int32_t*) nogil
+        int (*reach_value)(const int16_t*, ptrdiff_t, int, int, int16_t, int32_t*) nogil
+        int (*neighbours)(const sx_contours*, float, float, float, const sx_neighbours*) nogil
+        void (*overlaps)(const float*, const int32_t*, int, const float*, float*) nogil
+        int (*curvature)(
+            const sx_image*, const sx_surface*, int, int, int, int, const uint8_t*, float*, int64_t*
+        ) nogil
+
+    const sx_kernels* const* sx_supported_kernels()
+
+
+cdef const sx_kernels* kernels() noexcept nogil
+cdef int check_memory(int status) except -1 nogil
+
+
+cdef class Plane:
+    cdef sx_image image
+    cdef readonly object pixels

@@ -1,0 +1,64 @@
+"""Ordinary threads for the kernels, which release the GIL."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+from shapeext import _checks
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_CPU_QUOTA_FILES = (
+    ["/sys/fs/cgroup/cpu.max"],
+    ["/sys/fs/cgroup/cpu/cpu.cfs_quota_us", "/sys/fs/cgroup/cpu/cpu.cfs_period_us"],
+)
+
+
+def count_workers(workers: int | None) -> int:
+    """Check `workers`; None stands for the cores that this process may really use."""
+    if workers is not None:
+        return _checks.integer("workers", workers, 1)
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(cores, _container_quota() or cores)
+
+
+@cache
+def _container_quota() -> int | None:
+    for files in _CPU_QUOTA_FILES:
+        with suppress(OSError, ValueError):
+            quota, period = map(int, " ".join(Path(name).read_text() for name in files).split())
+            return -(-quota // period) if quota > 0 else None
+    return None
+
+
+class _CallingThread(Executor):
+    def submit(self, function: Callable[..., Result], /, *args: Any, **kwargs: Any) -> Future[Result]:
+        future: Future[Result] = Future()
+        future.set_result(function(*args, **kwargs))
+        return future
+
+
+@contextmanager
+def thread_pool(workers: int) -> Iterator[Executor]:
+    """Start tasks in the order they are submitted. No thread outlives the call, so forking stays safe."""
+    pool = ThreadPoolExecutor(workers, "shapeext") if workers > 1 else _CallingThread()
+    try:
+        yield pool
+    except BaseException:
+        pool.shutdown(wait=False, cancel_futures=True)  # Ctrl-C should not wait for the queue
+        raise
+    pool.shutdown()
+
+
+def thread_map(function: Callable[[Item], Result], items: Iterable[Item], workers: int) -> list[Result]:
+    """Return ``[function(item) for item in items]``, computed on up to `workers` threads."""
+    items = list(items)
+    if min(workers, len(items)) <= 1:
+        return [function(item) for item in items]
+    with thread_pool(workers) as pool:
+        return list(pool.map(function, items))
