@@ -1,0 +1,1 @@
+"""Shape regions (Jurie and Schmid, 2004): scale space, edges, saliency, regions, descriptors, matches."""

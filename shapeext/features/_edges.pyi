@@ -1,0 +1,12 @@
+import numpy as np
+
+MARGIN: int
+
+class Contours:
+    shape: tuple[int, int]
+    def __len__(self) -> int: ...
+    def unpack(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]: ...
+
+def trace(
+    smoothed: np.ndarray, width: int, side: float, low: float, high: float, full: float, weighted: bool
+) -> Contours: ...

@@ -1,0 +1,26 @@
+import numpy as np
+
+from shapeext.features._edges import Contours
+
+DIRECTIONS: int
+KEY_ROWS: int
+
+class Circle:
+    energy_unit: float
+    entropy_unit: float
+    def __init__(
+        self,
+        stamps: np.ndarray,
+        weights: np.ndarray,
+        spread: np.ndarray,
+        bins: int,
+        limit: float,
+        energy_unit: float,
+    ) -> None: ...
+
+class LevelSaliency:
+    contours: Contours
+    circle: Circle
+    energy: np.ndarray
+    def __init__(self, contours: Contours, circle: Circle) -> None: ...
+    def entropy(self) -> np.ndarray: ...

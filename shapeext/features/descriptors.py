@@ -1,0 +1,90 @@
+"""Where contour points lie around each region (Jurie and Schmid, section 3.1)."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from shapeext._records import Record
+from shapeext.features._descriptors import annulus_histograms
+from shapeext.features._edges import Contours
+from shapeext.features.regions import Regions, search_image
+from shapeext.features.settings import DEFAULT_SETTINGS, RegionSettings
+from shapeext.io.images import ImageLike
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Features(Record):
+    """Regions, strongest first, and their descriptors.
+
+    Attributes
+    ----------
+    regions : Regions
+    descriptors : (N, 128) float32
+        4 rings, from the inside out, of 32 sectors each. A row sums to 1.
+    """
+
+    regions: Regions
+    descriptors: np.ndarray
+
+
+@dataclass(frozen=True)
+class Annulus:
+    """A descriptor: the share of contour points in each ring, sector and edge orientation.
+
+    The defaults are the paper's. `inner` and `outer` are in region radii.
+    """
+
+    rings: int = 4
+    sectors: int = 32
+    orientations: int = 1
+    inner: float = 0.5
+    outer: float = 2.0
+    oriented: bool = False
+
+    @property
+    def size(self) -> int:
+        """The length of a descriptor."""
+        return self.rings * self.sectors * self.orientations
+
+    def __call__(self, contours: Contours, circles: np.ndarray) -> np.ndarray:
+        counts = annulus_histograms(
+            contours,
+            circles,
+            self.rings,
+            self.sectors,
+            self.orientations,
+            self.inner,
+            self.outer,
+            self.oriented,
+        ).reshape(len(circles), self.size)
+        counts /= counts.sum(axis=1, keepdims=True) + np.float32(1e-20)
+        return counts
+
+    def at_angle(self, contours: Contours, circles: np.ndarray, angle: float) -> np.ndarray:
+        """Describe the regions as they would be if the image were turned back by `angle`."""
+        return replace(self, oriented=True)(contours, np.c_[circles[:, :3], np.full(len(circles), angle)])
+
+    def mirrored(self, descriptors: np.ndarray) -> np.ndarray:
+        """Return the descriptors of the same regions mirrored left to right; `sectors` must be even."""
+        bins = np.arange(self.size).reshape(self.rings, self.sectors, self.orientations)
+        sectors, orientations = self.sectors // 2 - np.arange(self.sectors), -np.arange(self.orientations)
+        return descriptors.take(bins[:, sectors][:, :, orientations].ravel(), axis=1)
+
+
+def extract_features(
+    image: ImageLike,
+    oriented: bool = False,
+    *,
+    mask: ImageLike | None = None,
+    radius_range: tuple[float, float] | None = None,
+    max_count: int | None = None,
+    settings: RegionSettings = DEFAULT_SETTINGS,
+    workers: int | None = None,
+) -> Features:
+    """Find regions and describe the contours around them.
+
+    With `oriented`, sectors start at each region's angle, so that descriptors do not change when the
+    image turns. The other arguments are those of `detect_regions`.
+    """
+    annulus = Annulus(oriented=bool(oriented))
+    return Features(*search_image(image, annulus, mask, radius_range, max_count, settings, workers))

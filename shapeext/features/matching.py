@@ -1,0 +1,113 @@
+"""Matching descriptors by chi-square distance (Jurie and Schmid, section 3.2)."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from shapeext import _checks
+from shapeext._records import Record
+from shapeext._workers import count_workers, thread_pool
+from shapeext.features._matching import Gallery, exact_distances
+from shapeext.features.descriptors import Features
+
+_QUERIES_PER_TASK = 256
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Matches(Record):
+    """Pairs of features, best first.
+
+    Attributes
+    ----------
+    pairs : (K, 2) int
+        Row in the first set, and row in the second.
+    distances : (K,) float
+        Half the sum of ``(a - b)**2 / (a + b)``: 0 for equal descriptors, 1 for disjoint ones.
+    """
+
+    pairs: np.ndarray
+    distances: np.ndarray
+
+
+def match_features(
+    a: Features | np.ndarray,
+    b: Features | np.ndarray,
+    *,
+    max_distance: float | None = None,
+    ratio: float | None = None,
+    cross_check: bool = False,
+    workers: int | None = None,
+) -> Matches:
+    """Pair each feature of `a` with its nearest in `b`.
+
+    Parameters
+    ----------
+    a, b
+        Features, or arrays with one histogram a row.
+    max_distance
+        Drop pairs farther apart than this.
+    ratio
+        Drop pairs whose distance is not below this fraction of the second nearest's.
+    cross_check
+        Drop pairs unless each is the other's nearest.
+    workers
+        Threads; by default, one per usable core.
+    """
+    first, second, workers = _histograms("a", a), _histograms("b", b), count_workers(workers)
+    if first.shape[1] != second.shape[1]:
+        raise ValueError(f"a has {first.shape[1]} bins a row and b has {second.shape[1]}")
+    limit = np.inf if max_distance is None else _checks.number("max_distance", max_distance, 0)
+    ratio = None if ratio is None else _checks.number("ratio", ratio, 0, 1)
+    if not len(second):
+        return Matches(np.empty((0, 2), np.int64), np.empty(0))
+
+    found = nearest_histograms(first, second, 1 if ratio is None else 2, workers)
+    partners, distances = found.indexes[:, 0], found.distances[:, 0]
+    keep = distances <= limit
+    if ratio is not None and len(second) > 1:
+        keep &= distances < ratio * found.distances[:, 1]
+    if cross_check:
+        keep &= found.nearest_queries[partners] == np.arange(len(first))
+    rows = np.flatnonzero(keep)[np.argsort(distances[keep], kind="stable")]
+    return Matches(np.c_[rows, partners[rows]], distances[rows])
+
+
+class Nearest(NamedTuple):
+    """The (Q, k) nearest gallery rows of each query with their distances, and each row's nearest query."""
+
+    indexes: np.ndarray
+    distances: np.ndarray
+    nearest_queries: np.ndarray
+
+
+def nearest_histograms(queries: np.ndarray, gallery: np.ndarray, k: int, workers: int) -> Nearest:
+    """Search float32 histograms, without forming the matrix of distances. `gallery` is not empty."""
+    prepared = Gallery(gallery, float(max(queries.max(initial=0), gallery.max())) or 1.0)
+
+    def search(start: int) -> tuple[np.ndarray, ...]:
+        chunk = queries[start : start + _QUERIES_PER_TASK]
+        indexes, back, back_distances = prepared.nearest(chunk, min(k, len(gallery)))
+        return indexes, exact_distances(chunk, gallery, indexes), back + start, back_distances
+
+    starts = range(0, max(len(queries), 1), _QUERIES_PER_TASK)
+    indexes, distances = [], []
+    nearest_queries, least = np.zeros(len(gallery), np.int64), np.full(len(gallery), np.inf)
+    with thread_pool(min(workers, len(starts))) as pool:
+        for chunk_indexes, chunk_distances, back, back_distances in pool.map(search, starts):
+            indexes.append(chunk_indexes)
+            distances.append(chunk_distances)
+            nearest_queries = np.where(back_distances < least, back, nearest_queries)
+            least = np.minimum(least, back_distances)
+    return Nearest(np.concatenate(indexes), np.concatenate(distances), nearest_queries)
+
+
+def _histograms(name: str, features: Features | np.ndarray) -> np.ndarray:
+    rows = features.descriptors if isinstance(features, Features) else features
+    if not isinstance(rows, np.ndarray) or rows.dtype.kind not in "buif":
+        raise TypeError(f"{name} must be Features or an array of numbers, not {type(features).__name__}")
+    if rows.ndim != 2 or rows.shape[1] == 0:
+        raise ValueError(f"{name} must have one histogram a row, not the shape {rows.shape}")
+    if rows.size and not 0 <= rows.min() <= rows.max() <= np.finfo(np.float32).max:
+        raise ValueError(f"{name} must hold finite values that are not negative")
+    return np.ascontiguousarray(rows, np.float32)

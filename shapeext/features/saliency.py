@@ -1,0 +1,77 @@
+"""How well contours support a circle at each position (Jurie and Schmid, section 2.1)."""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from shapeext._kernels import cache_aligned
+from shapeext._records import Record
+from shapeext.features._saliency import DIRECTIONS, KEY_ROWS, Circle, LevelSaliency
+from shapeext.features.edges import image_contours
+from shapeext.features.settings import DEFAULT_SETTINGS, RegionSettings
+from shapeext.io.images import ImageLike
+
+# Points are ignored from this many widths outside the circle, where w squared and w are down to 0.002.
+_ENERGY_WIDTHS, _ENTROPY_WIDTHS = 2.5, 3.5
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SaliencyMaps(Record):
+    """The paper's E, H and C = H E (equation 1), each a float32 map on one level's grid."""
+
+    energy: np.ndarray
+    entropy: np.ndarray
+    saliency: np.ndarray
+
+
+def saliency_maps(
+    image: ImageLike, *, scale: float = 1.0, settings: RegionSettings = DEFAULT_SETTINGS
+) -> SaliencyMaps:
+    """Measure circles of ``scale * settings.radius`` pixels, on a grid of `scale` pixels."""
+    _, contours = image_contours(image, scale, settings)
+    level = LevelSaliency(contours, circle_tables(settings))
+    energy = level.energy * np.float32(level.circle.energy_unit)
+    entropy = level.entropy() * np.float32(level.circle.entropy_unit)
+    return SaliencyMaps(energy, entropy, energy * entropy)
+
+
+@lru_cache(maxsize=8)
+def circle_tables(settings: RegionSettings) -> Circle:
+    """Tabulate the weights, which are the same at every position and level."""
+    squared = _point_weights(settings, settings.radius * (1 + _ENERGY_WIDTHS * settings.locality)) ** 2
+    side = len(squared)
+    energy_unit = squared.max(axis=2).sum() / (np.iinfo(np.int16).max - side**2 / 2)  # no sum can overflow
+    stamps = np.zeros((DIRECTIONS // 2 + 1, side, math.ceil((side + 16) / 32) * 32), np.int16)
+    stamps[:-1, :, 16 : 16 + side] = np.rint(squared.transpose() / energy_unit)
+
+    limit = settings.radius * (1 + _ENTROPY_WIDTHS * settings.locality)
+    weights = _point_weights(settings, limit)
+    above = KEY_ROWS // 2 - len(weights) // 2
+    weights = np.pad(weights, [(0, 0), (above, KEY_ROWS - above - len(weights)), (0, 0)])
+    spread = _bin_kernel(settings.bins)
+    tables = cache_aligned(stamps), cache_aligned(weights.astype(np.float32)), cache_aligned(spread)
+    return Circle(*tables, settings.bins, limit, energy_unit)
+
+
+def _point_weights(settings: RegionSettings, limit: float) -> np.ndarray:
+    """Return closeness times tangency, as [dx, dy, gradient direction over half a turn]."""
+    width = settings.locality * settings.radius
+    offsets = np.arange(-int(limit), int(limit) + 1)
+    dx, dy, angle = np.ix_(offsets, offsets, np.arange(DIRECTIONS // 2) * (2 * np.pi / DIRECTIONS))
+    distance = np.hypot(dx, dy)
+    closeness = np.exp(-((distance - settings.radius) ** 2) / (2 * width**2))
+    tangency = abs(dx * np.cos(angle) + dy * np.sin(angle)) / np.maximum(distance, 1)
+    return closeness * tangency * (distance <= limit)
+
+
+def _bin_kernel(bins: int) -> np.ndarray:
+    """Return K for each direction. It wraps round and sums to 1, which makes h a distribution."""
+    key = np.arange(DIRECTIONS)
+    direction = key // 2 + key % 2 * (DIRECTIONS // 2)
+    apart = (np.arange(bins) - direction[:, None] * bins / DIRECTIONS + bins / 2) % bins - bins / 2
+    kernel = np.exp(-(apart**2) / 2)
+    kernel[kernel < 1e-12] = 0  # denormal numbers are slow
+    kernel = np.pad(kernel / kernel.sum(axis=1, keepdims=True), [(0, 0), (0, -bins % 32)])
+    return np.ascontiguousarray(kernel.reshape(DIRECTIONS, -1, 32).swapaxes(0, 1), np.float32)

@@ -1,0 +1,100 @@
+"""One image at any resolution."""
+
+import math
+import threading
+from typing import NamedTuple
+
+import numpy as np
+
+from shapeext._kernels import Plane
+from shapeext.features._scale_space import contrast_and_noise, resample
+
+# Enlarging an image multiplies its memory, and contour keys hold columns in 19 bits.
+MAX_LEVEL_PIXELS = 1_000_000_000
+MAX_LEVEL_SIDE = 500_000
+
+
+class Grid(NamedTuple):
+    """Samples at ``(x + column * step, y + row * step)`` in the image's own coordinates."""
+
+    x: float
+    y: float
+    step: float
+    width: int
+    height: int
+
+    def to_image(self, points: np.ndarray) -> np.ndarray:
+        """Convert (N, 2) grid positions to image positions."""
+        return points * self.step + (self.x, self.y)
+
+    def from_image(self, points: np.ndarray) -> np.ndarray:
+        """Convert (N, 2) image positions to grid positions."""
+        return (points - (self.x, self.y)) / self.step
+
+    def widened(self, margin: int) -> "Grid":
+        """Return the grid with `margin` more samples on every side."""
+        shift = margin * self.step
+        return Grid(
+            self.x - shift, self.y - shift, self.step, self.width + 2 * margin, self.height + 2 * margin
+        )
+
+
+class _Octave(NamedTuple):
+    grid: Grid
+    plane: Plane
+    contrast: float
+
+
+class ScaleSpace:
+    """A grey image, rescaled to run from 0 to 1, that can be sampled at any step.
+
+    Each level comes straight from the nearest finer octave, so levels do not wait for each other and
+    blur does not pile up from one to the next.
+
+    Attributes
+    ----------
+    noise
+        Standard deviation of the pixel noise.
+    """
+
+    def __init__(self, grey: np.ndarray) -> None:
+        self.height, self.width = grey.shape
+        plane = Plane.normalised(grey)
+        contrast, self.noise = contrast_and_noise(plane)
+        self._octaves = {0: _Octave(self.grid(1), plane, contrast)}
+        self._lock = threading.RLock()
+
+    def grid(self, step: float) -> Grid:
+        """Return the grid that covers the image. It is centred, so that flips and turns map it to itself."""
+        width, height = (max(1, math.ceil(side / step - 1e-6)) for side in (self.width, self.height))
+        if width * height > MAX_LEVEL_PIXELS or max(width, height) > MAX_LEVEL_SIDE:
+            raise ValueError(
+                f"image would be searched at {width} x {height} pixels, past the limit of "
+                f"{MAX_LEVEL_PIXELS:,} in all and {MAX_LEVEL_SIDE:,} a side"
+            )
+        x, y = (self.width - 1 - step * (width - 1)) / 2, (self.height - 1 - step * (height - 1)) / 2
+        return Grid(x, y, step, width, height)
+
+    def contrast(self, step: float) -> float:
+        """Return the standard deviation of the image at `step`. Thin lines fade as the step grows."""
+        number, beyond = divmod(max(math.log2(step), 0), 1)
+        finer = self._octave(int(number)).contrast
+        return finer ** (1 - beyond) * self._octave(int(number) + 1).contrast ** beyond if beyond else finer
+
+    def sample(self, grid: Grid) -> np.ndarray:
+        """Return the float32 image on `grid`. Outside the image its border repeats."""
+        return self.smoothed(grid, 0)[:, : grid.width]
+
+    def smoothed(self, grid: Grid, pole: float) -> np.ndarray:
+        """Return the padded rows of the image on `grid`, after Deriche's recursion."""
+        source, plane, _ = self._octave(max(0, math.ceil(math.log2(grid.step) - 1e-9) - 1))
+        x, y = (grid.x - source.x) / source.step, (grid.y - source.y) / source.step
+        return resample(plane, x, y, grid.step / source.step, grid.width, grid.height, pole)
+
+    def _octave(self, number: int) -> _Octave:
+        with self._lock:
+            if number not in self._octaves:
+                grid = self.grid(2**number)
+                plane = Plane(self.sample(grid))
+                self._octaves[number] = _Octave(grid, plane, contrast_and_noise(plane)[0])
+            return self._octaves[number]

@@ -1,0 +1,64 @@
+"""The constants of the region detector."""
+
+from dataclasses import dataclass
+
+from shapeext import _checks
+
+
+@dataclass(frozen=True, kw_only=True)
+class RegionSettings:
+    """The constants of Jurie and Schmid's detector, with the paper's values where it gives them.
+
+    Attributes
+    ----------
+    radius
+        Radius of the circle, in the pixels of each level.
+    locality
+        The paper's s: the width of the closeness weight, as a fraction of the radius.
+    bins
+        The paper's M: orientation bins of the entropy.
+    scale_step
+        Ratio of one level's pixel size to the one before.
+    window
+        Side of the square, odd, in which a region must be the maximum on three levels.
+    cut
+        Regions below this fraction of the strongest are dropped.
+    alpha
+        Sharpness of Deriche's filter; smaller values smooth more.
+    low, high
+        Hysteresis thresholds: the height of a step edge, in standard deviations of the level.
+    weighted
+        Keep every edge above the noise and weight it by its gradient magnitude, in place of thresholds.
+    """
+
+    radius: float = 5.0
+    locality: float = 0.2
+    bins: int = 32
+    scale_step: float = 1.1
+    window: int = 9
+    cut: float = 0.1
+    alpha: float = 2.0
+    low: float = 0.3
+    high: float = 0.7
+    weighted: bool = False
+
+    def __post_init__(self) -> None:
+        _checks.number("radius", self.radius, 2, 10)
+        _checks.number("locality", self.locality, 0.05, 0.4)
+        _checks.integer("bins", self.bins, 4, 128)
+        _checks.number("scale_step", self.scale_step, 1.02, 2)
+        if _checks.integer("window", self.window, 3, 31) % 2 == 0:
+            raise ValueError(f"window must be odd, not {self.window}")
+        _checks.number("cut", self.cut, 0, 1)
+        _checks.number("alpha", self.alpha, 0.2, 5)
+        _checks.number("high", self.high, _checks.number("low", self.low, 0))
+
+
+DEFAULT_SETTINGS = RegionSettings()
+
+
+def check_settings(settings: RegionSettings) -> RegionSettings:
+    """Return `settings`, if that is what they are."""
+    if not isinstance(settings, RegionSettings):
+        raise TypeError(f"settings must be RegionSettings, not {type(settings).__name__}")
+    return settings
