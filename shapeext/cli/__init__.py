@@ -1,0 +1,1 @@
+"""The `shapeext` command. It only parses, calls the library and prints."""

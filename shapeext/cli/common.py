@@ -1,0 +1,49 @@
+"""Options and output that commands share."""
+
+import json
+from argparse import ArgumentParser
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+
+def add_workers(parser: ArgumentParser) -> None:
+    parser.add_argument("--workers", type=int, metavar="N", help="threads (default: one per usable core)")
+
+
+def add_output(parser: ArgumentParser, plot: str = "draw the result in this PNG, SVG or PDF file") -> None:
+    parser.add_argument("--json", action="store_true", help="print JSON in place of a table")
+    parser.add_argument("--plot", type=Path, metavar="PATH", help=plot)
+
+
+def print_json(value: Any) -> None:
+    """Print one line of JSON; arrays become lists and paths strings."""
+    print(
+        json.dumps(value, default=lambda item: item.tolist() if hasattr(item, "tolist") else str(item)),
+        flush=True,
+    )
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Print aligned columns, with text on the left and numbers on the right."""
+    rows = list(rows)
+    lines = [list(header), *([cell_text(cell) for cell in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    aligns = ["<" if isinstance(cell, str | Path) else ">" for cell in (rows[0] if rows else header)]
+    for line in lines:
+        print("  ".join(f"{text:{a}{w}}" for text, a, w in zip(line, aligns, widths, strict=True)).rstrip())
+
+
+def print_rows(header: Sequence[str], rows: Iterable[Sequence[Any]], as_json: bool) -> None:
+    """Print a table, or a JSON list with one object a row."""
+    if as_json:
+        print_json([dict(zip(header, row, strict=True)) for row in rows])
+    else:
+        print_table(header, rows)
+
+
+def cell_text(cell: Any) -> str:
+    """Round a number; escape the control characters with which a file name could drive the terminal."""
+    if isinstance(cell, float):
+        return f"{cell:.3f}"
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in str(cell))

@@ -1,0 +1,49 @@
+"""Chooses the command, and turns errors into one line."""
+
+import argparse
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+
+import shapeext
+
+# Each is a module here with `add_arguments(parser)` and `run(arguments)`. Only the chosen one is imported.
+COMMANDS = {
+    "demo": "train on and search bundled images, and write pictures",
+    "regions": "list an image's shape regions",
+    "match": "match the shape features of two images",
+    "train": "learn a model from examples",
+    "find": "find a model's objects in images",
+    "evaluate": "score a model against annotations",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command, and return 0 for success, 1 for bad input or 130 for Ctrl-C; bad usage exits with 2."""
+    argv = sys.argv[1:] if argv is None else argv
+    parser = argparse.ArgumentParser(prog="shapeext", description="Find things by shape.")
+    parser.add_argument("--version", action="version", version=f"shapeext {shapeext.__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    try:
+        for name, summary in COMMANDS.items():
+            command = commands.add_parser(
+                name, help=summary, description=f"{summary[0].upper()}{summary[1:]}."
+            )
+            if name in argv[:1]:
+                module = importlib.import_module(f"shapeext.cli.{name}")
+                module.add_arguments(command)
+                command.set_defaults(run=module.run)
+        arguments = parser.parse_args(argv)
+        status = arguments.run(arguments)
+        sys.stdout.flush()
+        return status or 0
+    except BrokenPipeError:
+        # The reader, such as `head`, has all it wants. Python would complain again when it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except (ValueError, TypeError, OSError, ImportError, MemoryError) as error:
+        print(f"shapeext: {' '.join(str(error).split()) or type(error).__name__}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130

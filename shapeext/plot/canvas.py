@@ -1,0 +1,76 @@
+"""What all pictures share. Users' text is drawn with ``parse_math=False``, so that it stays text."""
+
+import math
+import warnings
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import EllipseCollection
+from matplotlib.figure import Figure
+
+from shapeext.features.regions import Regions
+from shapeext.features.scale_space import ScaleSpace
+from shapeext.io.files import PathLike, as_path, atomic_write
+from shapeext.io.images import ImageLike, as_grey
+
+COLOURS = ("#00e676", "#ff4081", "#40c4ff", "#ffd740", "#e040fb", "#ff6e40", "#18ffff", "#c6ff00")
+_LONGEST_SIDE = 2000  # more pixels than this cost memory and show nothing more
+
+
+def image_figure(image: ImageLike, inches: float = 9) -> tuple[Figure, Axes]:
+    """Return a figure filled by the image, and axes in the image's coordinates."""
+    grey = as_grey(image)
+    size = np.maximum(np.array(grey.shape[::-1]) * inches / max(grey.shape), 1)
+    figure = Figure(figsize=tuple(size))
+    axes = figure.add_axes((0, 0, 1, 1))
+    show_image(axes, grey)
+    return figure, axes
+
+
+def show_image(axes: Axes, grey: np.ndarray, left: float = 0) -> None:
+    """Draw a grey array with its first pixel at (`left`, 0), and fix the view on it."""
+    height, width = grey.shape
+    if max(grey.shape) > _LONGEST_SIDE:
+        space = ScaleSpace(grey)
+        grey = space.sample(space.grid(max(grey.shape) / _LONGEST_SIDE))
+    axes.imshow(grey, cmap="gray", extent=(left - 0.5, left + width - 0.5, height - 0.5, -0.5))
+    axes.set(xlim=(-0.5, left + width - 0.5), ylim=(height - 0.5, -0.5))
+    axes.set_axis_off()
+
+
+def show_patch(axes: Axes, grey: np.ndarray, centre: np.ndarray, reach: float) -> None:
+    """Draw the square that reaches `reach` pixels from `centre`, in the image's coordinates."""
+    left, top = (max(0, math.floor(value - reach)) for value in centre)
+    patch = grey[
+        top : max(top, math.ceil(centre[1] + reach)) + 1, left : max(left, math.ceil(centre[0] + reach)) + 1
+    ]
+    if patch.size:
+        extent = (left - 0.5, left + patch.shape[1] - 0.5, top + patch.shape[0] - 0.5, top - 0.5)
+        axes.imshow(patch, cmap="gray", extent=extent)
+    axes.set(xlim=(centre[0] - reach, centre[0] + reach), ylim=(centre[1] + reach, centre[1] - reach))
+    axes.set_axis_off()
+
+
+def draw_circles(axes: Axes, regions: Regions, colours: object, left: float = 0, width: float = 1.2) -> None:
+    """Outline regions, shifted right by `left`."""
+    diameters = 2 * regions.radii
+    circles = EllipseCollection(
+        diameters,
+        diameters,
+        0,
+        units="xy",
+        offsets=regions.centers + np.array([left, 0]),
+        offset_transform=axes.transData,
+        facecolors="none",
+        edgecolors=colours,
+        linewidths=width,
+    )
+    axes.add_collection(circles, autolim=False)
+
+
+def save_figure(figure: Figure, path: PathLike) -> None:
+    """Write a figure in the format that the extension names; a failed write leaves any old file whole."""
+    path = as_path(path)
+    with atomic_write(path) as file, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # a label in a script that the font lacks
+        figure.savefig(file, format=path.suffix[1:].lower() or "png", dpi=110)

@@ -1,0 +1,1 @@
+"""Teaching objects from examples and finding them: matches, votes, modes and verification."""

@@ -1,0 +1,125 @@
+"""What a model learns from."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from shapeext.io.annotations import read_annotations
+from shapeext.io.files import PathLike, list_images
+from shapeext.io.images import ImageLike, as_grey, as_mask
+
+SMALLEST_SIDE = 4
+# Annotators let boxes run a little over the border; a box that is mostly outside is a mistake.
+_LEAST_INSIDE = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    """One object in one image.
+
+    Attributes
+    ----------
+    image
+        An array, a path or a PIL image.
+    box
+        ``(x0, y0, x1, y1)`` on pixel edges. By default the mask's extent, or else the whole image.
+    mask
+        Nonzero on the object, and of the image's size.
+    label
+        The name that detections carry.
+    reference
+        The ``(x, y)`` that detections report as their position. By default the box's centre.
+    """
+
+    image: ImageLike = field(repr=False)
+    box: ArrayLike | None = None
+    mask: ImageLike | None = field(default=None, repr=False)
+    label: str = "object"
+    reference: ArrayLike | None = None
+
+
+class Specimen(NamedTuple):
+    """An example that has been read and checked."""
+
+    name: str
+    grey: np.ndarray
+    box: np.ndarray
+    mask: np.ndarray | None
+    label: str
+    reference: np.ndarray
+
+
+def read_examples(
+    path: PathLike, *, images: PathLike | None = None, format: str | None = None
+) -> list[Example]:
+    """Make an example of every object in annotations; the arguments are those of `read_annotations`."""
+    return [
+        Example(annotation.path, annotation.boxes[i], annotation.mask(i), str(annotation.labels[i]))
+        for annotation in read_annotations(path, format=format, images=images)
+        for i in map(int, np.flatnonzero(~annotation.ignored))
+    ]
+
+
+def crop_examples(folder: PathLike) -> list[Example]:
+    """Make an example of every image in a folder, labelled with the name of the folder that holds it."""
+    return [Example(path, label=Path(path).absolute().parent.name) for path in list_images(folder)]
+
+
+def load_specimen(example: Example, name: str) -> Specimen:
+    """Read an example's image, and refuse it by `name` if nothing can be learned from it."""
+    if not isinstance(example, Example):
+        raise TypeError(f"{name} must be an Example, not {type(example).__name__}")
+    grey = as_grey(example.image, name)
+    if isinstance(example.image, str | os.PathLike):
+        name = f"{name} ({example.image})"
+    if not isinstance(example.label, str):
+        raise TypeError(f"the label of {name} must be a string, not {example.label!r}")
+    mask = None if example.mask is None else as_mask(example.mask, grey.shape, f"the mask of {name}")
+    if mask is not None and not mask.any():
+        raise ValueError(f"the mask of {name} is empty")
+
+    if example.box is not None:
+        box = _numbers(f"the box of {name}", example.box, 4)
+    elif mask is not None:
+        columns, rows = np.flatnonzero(mask.any(axis=0)), np.flatnonzero(mask.any(axis=1))
+        box = np.array([columns[0], rows[0], columns[-1] + 1, rows[-1] + 1], float)
+    else:
+        box = np.array([0, 0, grey.shape[1], grey.shape[0]], float)
+    _check_box(name, box, grey, mask)
+    centre = (box[:2] + box[2:] - 1) / 2
+    reference = (
+        centre if example.reference is None else _numbers(f"the reference of {name}", example.reference, 2)
+    )
+    return Specimen(name, grey, box, mask, str(example.label), reference)
+
+
+def _check_box(name: str, box: np.ndarray, grey: np.ndarray, mask: np.ndarray | None) -> None:
+    height, width = grey.shape
+    shown = f"the box ({', '.join(f'{value:g}' for value in box)}) of {name}"
+    if (box[2:] <= box[:2]).any():
+        raise ValueError(f"{shown} is inverted or empty: a box is (x0, y0, x1, y1)")
+    inside = box.clip(0, [width, height, width, height])
+    if (inside[2:] - inside[:2]).prod() < _LEAST_INSIDE * (box[2:] - box[:2]).prod():
+        raise ValueError(f"{shown} lies mostly outside its {width} x {height} image")
+    if (inside[2:] - inside[:2]).min() < SMALLEST_SIDE:
+        raise ValueError(f"{shown} is too small: each side needs {SMALLEST_SIDE} pixels")
+    left, top, right, bottom = np.rint(inside).astype(int)
+    if mask is not None and not mask[top:bottom, left:right].any():
+        raise ValueError(f"{shown} misses its mask")
+    # A tight box round a plain rectangle has its outline just outside.
+    if np.ptp(grey[max(top - 2, 0) : bottom + 2, max(left - 2, 0) : right + 2]) == 0:
+        raise ValueError(f"{name} is blank")
+
+
+def _numbers(name: str, values: ArrayLike, count: int) -> np.ndarray:
+    try:
+        numbers = np.array(values, float).reshape(count)
+    except (TypeError, ValueError):
+        raise ValueError(f"{name} must be {count} numbers, not {values!r}") from None
+    if not (abs(numbers) < 1e9).all():
+        raise ValueError(f"{name} must be finite pixel positions, not {values!r}")
+    return numbers

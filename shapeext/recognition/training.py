@@ -1,0 +1,75 @@
+"""Making and loading models of any method."""
+
+from collections.abc import Iterable
+
+from shapeext import _checks
+from shapeext._workers import count_workers
+from shapeext.io.files import PathLike
+from shapeext.io.images import ImageLike, as_grey
+from shapeext.recognition.examples import Example, Specimen, load_specimen
+from shapeext.recognition.jurie_schmid import JurieSchmidModel
+from shapeext.recognition.model import Model
+from shapeext.recognition.storage import read_model
+
+METHODS: dict[str, type[Model]] = {
+    "jurie-schmid": JurieSchmidModel,
+}
+
+
+def train(
+    examples: Iterable[Example] | Example,
+    method: str = "category",
+    negatives: Iterable[Example | ImageLike] = (),
+    *,
+    workers: int | None = None,
+) -> Model:
+    """Learn one model of all the examples' labels.
+
+    Parameters
+    ----------
+    examples
+        One or more per label.
+    method
+        "category" for objects that vary, "rigid" for parts and symbols that do not, or "jurie-schmid"
+        for the 2004 paper as printed.
+    negatives
+        Images without the objects, or examples of look-alikes that should not be found.
+    workers
+        Threads; by default, one per usable core.
+    """
+    kind = METHODS[_checks.choice("method", method, METHODS)]
+    specimens = [
+        load_specimen(item, f"examples[{i}]") for i, item in enumerate(_listed("examples", examples))
+    ]
+    if not specimens:
+        raise ValueError("examples is empty")
+    others = [
+        _load_negative(item, f"negatives[{i}]") for i, item in enumerate(_listed("negatives", negatives))
+    ]
+    return kind.fit(specimens, [other for other in others if other is not None], count_workers(workers))
+
+
+def load_model(path: PathLike) -> Model:
+    """Read a model that `Model.save` wrote. The file is checked, and no code in it can run."""
+    header, arrays = read_model(path)
+    try:
+        kind = METHODS[_checks.choice("method", header["method"], METHODS)]
+        return kind(header["labels"], header["threshold"], arrays)
+    except (KeyError, TypeError, ValueError) as error:
+        raise ValueError(f"{path} is a damaged model: {error}") from error
+
+
+def _listed(name: str, items: Iterable | Example) -> list:
+    if isinstance(items, Example):
+        return [items]
+    if isinstance(items, str | bytes) or hasattr(items, "__array__") or not isinstance(items, Iterable):
+        raise TypeError(f"{name} must be a list, not {type(items).__name__}")
+    return list(items)
+
+
+def _load_negative(negative: Example | ImageLike, name: str) -> Specimen | None:
+    if isinstance(negative, Example):
+        return load_specimen(negative, name)
+    grey = as_grey(negative, name)
+    # An empty background is a fair negative, with nothing to learn from it.
+    return load_specimen(Example(grey), name) if grey.min() < grey.max() else None

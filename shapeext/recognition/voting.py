@@ -1,0 +1,228 @@
+"""The paper's recogniser (Jurie and Schmid, section 4), open to any descriptor and verifier.
+
+regions -> descriptors -> matches -> votes -> modes -> verified detections
+"""
+
+import math
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from shapeext._records import Record
+from shapeext.features import regions as region_search
+from shapeext.features._edges import Contours
+from shapeext.features.descriptors import Annulus
+from shapeext.features.regions import Regions
+from shapeext.features.scale_space import ScaleSpace
+from shapeext.features.settings import DEFAULT_SETTINGS, RegionSettings
+from shapeext.io.images import ImageLike
+from shapeext.recognition import storage
+from shapeext.recognition.detections import Detections, linear_parts
+from shapeext.recognition.examples import Specimen
+from shapeext.recognition.mean_shift import Modes, Window, find_modes
+from shapeext.recognition.model import Model, Rotation, Search
+
+_ANGLE_STEP = math.radians(20)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Votes(Record):
+    """Where each matched region of an image says the object is.
+
+    Attributes
+    ----------
+    regions : Regions
+        The region that voted.
+    features : (N,) int
+        The model's feature that it matched.
+    poses : (N, 4) float
+        The object's centre x and y, the log of its size (the root of its box's area) and its angle.
+    mirrored : (N,) bool
+    labels : (N,) int
+        Places in the model's labels.
+    weights : (N,) float
+    """
+
+    regions: Regions
+    features: np.ndarray
+    poses: np.ndarray
+    mirrored: np.ndarray
+    labels: np.ndarray
+    weights: np.ndarray
+
+    @property
+    def groups(self) -> np.ndarray:
+        """Votes agree only within a group: twice the label, plus 1 if mirrored."""
+        return 2 * self.labels + self.mirrored
+
+
+class VotingModel(Model):
+    """A model whose features vote. A subclass chooses the descriptor, the matching and the verifier."""
+
+    annulus: ClassVar[Annulus]
+    window: ClassVar[Window]
+    settings: ClassVar[RegionSettings] = DEFAULT_SETTINGS
+    smallest_radius: ClassVar[float]  # of a feature, as a fraction of its object's size
+    smallest_object: ClassVar[float]  # the size, in pixels, from which objects are sought by default
+    hypotheses: ClassVar[int]  # per megapixel, or per image if that is smaller
+    schema: ClassVar[storage.Schema] = {
+        **Model.schema,
+        "feature_circles": ("f4", "features", 3),  # x, y and radius in the object's frame, whose size is 1
+        "feature_examples": ("i4", "features"),
+    }
+
+    def __init__(self, labels: Sequence[str], threshold: float, arrays: Mapping[str, np.ndarray]) -> None:
+        super().__init__(labels, threshold, arrays)
+        circles, boxes = self.arrays["feature_circles"], self.arrays["example_boxes"]
+        storage.check_indexes("feature_examples", self.arrays["feature_examples"], len(boxes))
+        if not len(circles) or circles[:, 2].min() < 1e-3 or abs(circles).max() > 1e3:
+            raise ValueError("feature_circles is empty or out of range")
+        self._sides = boxes[:, 2:] - boxes[:, :2]
+        self._feature_labels = self.arrays["example_labels"][self.arrays["feature_examples"]]
+
+    @abstractmethod
+    def _match(self, descriptors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return (N, k) features for N descriptors, and the weights of their votes; 0 is no vote."""
+
+    @abstractmethod
+    def _verify(self, search: Search, space: ScaleSpace, votes: Votes, modes: Modes) -> Detections:
+        """Score the hypotheses."""
+
+    def votes(
+        self,
+        image: ImageLike,
+        rotation: Rotation = None,
+        mirror: bool = False,
+        *,
+        size_range: tuple[float, float] | None = None,
+        workers: int | None = None,
+    ) -> Votes:
+        """Return the votes that `find` clusters, given the same arguments."""
+        search = self._search(image, rotation, mirror, 0, size_range, None, workers)
+        return self._cast_votes(search, ScaleSpace(search.grey))
+
+    def supporters(self, votes: Votes, found: Detections) -> list[Votes]:
+        """Return, for each detection, the votes that agree with it."""
+        sizes = found.scales * np.sqrt(self._sides[found.examples].prod(axis=1))
+        poses = np.c_[found.corners.mean(axis=1) - 0.5, np.log(sizes), found.angles]
+        groups = 2 * self.arrays["example_labels"][found.examples] + found.mirrored
+        return [votes[self._agreeing(votes, pose, group)] for pose, group in zip(poses, groups, strict=True)]
+
+    def _agreeing(self, votes: Votes, pose: np.ndarray, group: int) -> np.ndarray:
+        near = np.flatnonzero(abs(votes.poses[:, 0] - pose[0]) < self.window.position * math.exp(pose[2]))
+        same = 2 * votes.labels[near] + votes.mirrored[near] == group
+        return near[same & (self.window.distances(votes.poses[near], pose) < 1)]
+
+    def _detect(self, search: Search) -> Detections:
+        space = ScaleSpace(search.grey)
+        votes = self._cast_votes(search, space)
+        count = math.ceil(self.hypotheses * max(1, search.grey.size / 1e6))
+        votes = votes if search.mask is None else votes[search.allows(votes.poses[:, :2])]
+        return self._verify(
+            search, space, votes, find_modes(votes.poses, votes.weights, votes.groups, self.window, count)
+        )
+
+    def _cast_votes(self, search: Search, space: ScaleSpace) -> Votes:
+        first, last = search.angles
+        steps = math.ceil((last - first) / _ANGLE_STEP - 1e-9)
+        angles = np.linspace(first, last, steps + 1)[: steps if last - first >= math.tau - 1e-6 else None]
+        mirrors = [False, True] if search.mirror else [False]
+
+        def match(contours: Contours, circles: np.ndarray) -> np.ndarray:
+            """Describing the image at each angle, and mirrored, spares the model a copy per view."""
+            views = []
+            for angle in angles:
+                descriptors = self.annulus.at_angle(contours, circles, angle)
+                views += [self.annulus.mirrored(descriptors) if mirror else descriptors for mirror in mirrors]
+            matches = np.stack(self._match(np.stack(views, axis=1).reshape(-1, self.annulus.size)), axis=1)
+            return matches.reshape(len(circles), len(views) * 2 * matches.shape[2])
+
+        smallest, largest = self._size_limits(search)
+        regions, matches = region_search.search(
+            space,
+            match,
+            radius_range=(max(self.smallest_radius * smallest, 2), max(largest, 2)),
+            settings=self.settings,
+            workers=search.workers,
+        )
+        views = len(angles) * len(mirrors)
+        matches = matches.reshape(len(regions), views, 2, matches.shape[1] // (2 * views))
+        voter, view, rank = np.nonzero(matches[:, :, 1])
+        features, weights = matches[voter, view, 0, rank].astype(np.int64), matches[voter, view, 1, rank]
+
+        circles = self.arrays["feature_circles"][features]
+        sizes = regions.radii[voter] / circles[:, 2]
+        angle, mirrored = angles[view // len(mirrors)], view % len(mirrors) == 1
+        x, y = np.where(mirrored, -sizes, sizes) * circles[:, 0], sizes * circles[:, 1]
+        cos, sin = np.cos(angles)[view // len(mirrors)], np.sin(angles)[view // len(mirrors)]
+        centres = regions.centers[voter] - np.c_[cos * x - sin * y, sin * x + cos * y]
+        votes = Votes(
+            regions[voter],
+            features,
+            np.c_[centres, np.log(sizes), angle],
+            mirrored,
+            self._feature_labels[features],
+            weights,
+        )
+        margin = math.exp(self.window.log_size)
+        return votes[(sizes > smallest / margin) & (sizes < largest * margin)]
+
+    def _size_limits(self, search: Search) -> tuple[float, float]:
+        """Return the range of sizes to seek, each the root of a box's area."""
+        elongation = np.sqrt(self._sides.max(axis=1) / self._sides.min(axis=1))
+        if search.size_range is not None:
+            return search.size_range[0] / elongation.max(), search.size_range[1] / elongation.min()
+        # Whoever shows a tiny example wants it found at that size.
+        smallest = min(self.smallest_object, 0.8 * np.sqrt(self._sides.prod(axis=1)).min())
+        return smallest, 1.25 * math.sqrt(search.grey.size)
+
+    def _placed(
+        self,
+        search: Search,
+        examples: np.ndarray,
+        poses: np.ndarray,
+        sides: np.ndarray,
+        mirrored: np.ndarray,
+        scores: np.ndarray,
+    ) -> Detections:
+        """Make detections whose boxes have the poses' centres and angles, and (N, 2) `sides`."""
+        boxes = self.arrays["example_boxes"][examples]
+        linear = linear_parts(poses[:, 3], mirrored, sides / self._sides[examples])
+        shift = poses[:, :2, None] - linear @ (boxes[:, :2, None] + boxes[:, 2:, None] - 1) / 2
+        return self._detections(search, examples, np.concatenate([linear, shift], axis=2), scores)
+
+    @classmethod
+    def _example_features(cls, specimen: Specimen, workers: int = 1) -> tuple[np.ndarray, np.ndarray]:
+        """Return the circles, in the object's frame, and the descriptors of the regions on an example."""
+        sides = specimen.box[2:] - specimen.box[:2]
+        size = math.sqrt(sides.prod())
+        left, top = np.maximum(specimen.box[:2] - size / 2, 0).astype(int)
+        right, bottom = (specimen.box[2:] + size / 2).astype(int)
+        regions, descriptors = region_search.search(
+            ScaleSpace(specimen.grey[top:bottom, left:right]),
+            cls.annulus,
+            radius_range=(max(cls.smallest_radius * size, 1.5), 0.5 * size),
+            settings=cls.settings,
+            workers=workers,
+        )
+        centres = regions.centers + np.array([left, top])
+        offsets = centres - (specimen.box[:2] + specimen.box[2:] - 1) / 2
+        keep = (abs(offsets) <= sides / 2).all(axis=1)
+        if specimen.mask is not None:
+            keep &= _touch_mask(specimen.mask, centres, regions.radii)
+        if not keep.any():
+            raise ValueError(f"{specimen.name} has no contours to learn from")
+        return np.c_[offsets, regions.radii][keep] / size, descriptors[keep]
+
+
+def _touch_mask(mask: np.ndarray, centres: np.ndarray, radii: np.ndarray) -> np.ndarray:
+    """Return which circles lie partly on the mask; the gap between two legs is part of a shape."""
+    around = np.exp(1j * np.linspace(0, math.tau, 16, endpoint=False))
+    points = (centres[:, 0] + 1j * centres[:, 1])[:, None] + 1.2 * radii[:, None] * np.r_[
+        around, 0 * around[:4]
+    ]
+    rows, columns = points.imag.clip(0, mask.shape[0] - 1), points.real.clip(0, mask.shape[1] - 1)
+    return mask[np.rint(rows).astype(int), np.rint(columns).astype(int)].mean(axis=1) >= 0.2
