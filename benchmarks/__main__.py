@@ -15,6 +15,7 @@ SECTIONS = [
     "repeatability",
     "categories",
     "category_speed",
+    "spectrum",
 ]
 
 

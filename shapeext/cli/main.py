@@ -13,6 +13,7 @@ COMMANDS = {
     "demo": "train on and search bundled images, and write pictures",
     "regions": "list an image's shape regions",
     "match": "match the shape features of two images",
+    "spectrum": "print an image's shape spectrum, or the distances between several",
     "train": "learn a model from examples",
     "find": "find a model's objects in images",
     "evaluate": "score a model against annotations",

@@ -12,6 +12,7 @@ from shapeext._workers import count_workers, thread_map
 from shapeext.io.images import ImageLike, as_grey, as_mask
 from shapeext.retrieval._curvature import BINS, count_shapes, fill_maps
 
+# A low surface keeps slopes small, so that the shape index hardly changes when the image is resized.
 DEFAULT_HEIGHT = 1.0
 # A pixel is flat when its second derivatives, times sigma squared, are below this share of the image's
 # range: about what rounding a ramp to 8 bits leaves.
