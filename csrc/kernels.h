@@ -32,6 +32,8 @@ enum {
     SX_KEY_COLUMN_SHIFT = 13,
     SX_ANGLE_STEPS = 4096,
     SX_OFFSET_STEPS = 62,
+    SX_VOTE_COLUMNS = 64, SX_VOTE_ROWS = 4, /* positions that are voted for together */
+    SX_VOTE_GROUP = 16, SX_VOTE_GROUPS = 3, /* contour points that vote for a pose */
     SX_SPECTRUM_BINS = 101
 };
 
@@ -89,6 +91,10 @@ typedef struct {
 
     /* neighbours.c */
     int (*neighbours)(const sx_contours *contours, float x, float y, float reach, const sx_neighbours *out);
+
+    /* votes.c */
+    void (*vote)(const uint8_t *corner, ptrdiff_t stride, const int32_t *offsets, int poses, int least,
+                 uint8_t *best, uint8_t *low, uint8_t *high);
 
     /* distances.c */
     void (*overlaps)(const float *query, const int32_t *bins, int count, const float *block, float *out);

@@ -10,6 +10,7 @@
 #include "edges.c"
 #include "saliency.c"
 #include "neighbours.c"
+#include "votes.c"
 #include "distances.c"
 #include "curvature.c"
 
@@ -29,6 +30,7 @@ const sx_kernels TABLE(SX_TARGET) = {
     .reach_floor = reach_floor,
     .reach_value = reach_value,
     .neighbours = neighbours,
+    .vote = vote,
     .overlaps = overlaps,
     .curvature = curvature,
 };

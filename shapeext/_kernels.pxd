@@ -13,6 +13,7 @@ cdef extern from "kernels.h" nogil:
         SX_KEY_COLUMN_SHIFT
         SX_ANGLE_STEPS
         SX_OFFSET_STEPS
+        SX_VOTE_COLUMNS, SX_VOTE_ROWS, SX_VOTE_GROUP, SX_VOTE_GROUPS
         SX_SPECTRUM_BINS
 
     ctypedef struct sx_image:
@@ -65,6 +66,7 @@ cdef extern from "kernels.h" nogil:
         int (*reach_floor)(const int16_t*, const int16_t*, int, int32_t*) nogil
         int (*reach_value)(const int16_t*, ptrdiff_t, int, int, int16_t, int32_t*) nogil
         int (*neighbours)(const sx_contours*, float, float, float, const sx_neighbours*) nogil
+        void (*vote)(const uint8_t*, ptrdiff_t, const int32_t*, int, int, uint8_t*, uint8_t*, uint8_t*) nogil
         void (*overlaps)(const float*, const int32_t*, int, const float*, float*) nogil
         int (*curvature)(
             const sx_image*, const sx_surface*, int, int, int, int, const uint8_t*, float*, int64_t*

@@ -9,10 +9,12 @@ from shapeext.io.images import ImageLike, as_grey
 from shapeext.recognition.examples import Example, Specimen, load_specimen
 from shapeext.recognition.jurie_schmid import JurieSchmidModel
 from shapeext.recognition.model import Model
+from shapeext.recognition.rigid.model import RigidModel
 from shapeext.recognition.storage import read_model
 
 METHODS: dict[str, type[Model]] = {
     "jurie-schmid": JurieSchmidModel,
+    "rigid": RigidModel,
 }
 
 

@@ -1,0 +1,1 @@
+"""Rigid parts: contour -> proposals -> alignment -> rivals, over the tiles of an image."""

@@ -1,0 +1,108 @@
+"""From rough poses to scored ones, through ever finer levels with ever fewer poses."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from shapeext._records import Record
+from shapeext.features.scale_space import ScaleSpace
+from shapeext.recognition.rigid._alignment import Aligner
+from shapeext.recognition.rigid.contour import FARTHEST, POINTS, Contour
+from shapeext.recognition.rigid.poses import ANGLE, FLIP, RADIUS, Limits
+from shapeext.recognition.rigid.tiles import Window, level_at, level_step
+
+SCORED_POINTS = 256
+
+# A pose goes on to the next level if this share of its points is supported.
+_ROUGH_SUPPORT, _CLOSE_SUPPORT = 0.45, 0.45
+_TOLERANCE = 1.3  # in level pixels: the distance at which an edge no longer adds to the score
+_LEAST_SCORE = 0.1
+_WORTH_TURNING = 0.4
+_TURNS, _TURNS_KEPT = 96, 3
+_POLISHED_RADIUS = 400  # in level pixels: a larger part is polished at a lower resolution
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Fits(Record):
+    """Aligned contours: which one, its pose and score, and which of its scored points an edge supports."""
+
+    contours: np.ndarray
+    poses: np.ndarray
+    scores: np.ndarray
+    supported: np.ndarray
+
+    @classmethod
+    def none(cls) -> "Fits":
+        """Return a record of length zero."""
+        return cls(np.empty(0, int), np.empty((0, 8)), np.empty(0), np.empty((0, SCORED_POINTS), bool))
+
+
+@dataclass(frozen=True)
+class Alignment:
+    """Fits one of a model's contours within one search's limits."""
+
+    number: int
+    contour: Contour
+    limits: Limits
+
+    def refine(self, window: Window, level: int, poses: np.ndarray) -> Fits:
+        """Align and score the poses that were proposed on `level`."""
+        rough = self._aligner(window, level).fit(poses, self.limits.bounds(swell=False), 48, (2.5, 1.5))
+        fits = self._scored(window, level, _distinct(poses, rough, _ROUGH_SUPPORT, level_step(level)))
+        promising = _distinct(fits.poses, fits.scores, _WORTH_TURNING, level_step(level))
+        return Fits.concatenate([fits, self._scored(window, level, self._turned(window, level, promising))])
+
+    def polish(self, space: ScaleSpace, pose: np.ndarray) -> np.ndarray:
+        """Return a pose after a last fit of every point, at the image's own resolution."""
+        poses, reach = pose[None].copy(), FARTHEST * pose[RADIUS] + 8
+        window = Window(space, pose[:2] - reach, pose[:2] + reach)
+        finest = max(level_at(pose[RADIUS] / min(_POLISHED_RADIUS, 2 * self.contour.finest)), 0)
+        self._aligner(window, finest).fit(poses, self.limits.bounds(), POINTS, (2, 1.5, 1, 1, 0.8, 0.8))
+        return poses[0]
+
+    def _aligner(self, window: Window, level: int) -> Aligner:
+        # Detail much finer than the example's own is not in the contour.
+        return Aligner(window.edges(level), self.contour.points, self.contour.finest, self.limits.polarity)
+
+    def _finer(self, level: int, by: int) -> int:
+        """Return a finer level, but none with much more detail than the example had."""
+        return max(level - min(by, max(level_at(self.contour.finest / 16), 0)), 0)
+
+    def _scored(self, window: Window, level: int, poses: np.ndarray) -> Fits:
+        bounds = self.limits.bounds()
+        if len(poses):
+            close = self._aligner(window, self._finer(level, 2)).fit(poses, bounds, 96, (3, 2, 1.5))
+            poses = _distinct(poses, close, _CLOSE_SUPPORT, level_step(level))
+        if not len(poses):
+            return Fits.none()
+        aligner = self._aligner(window, self._finer(level, 4))
+        aligner.fit(poses, bounds, 128, (2.5, 1.5, 1.5))
+        support = aligner.support(poses, SCORED_POINTS, _TOLERANCE)
+        chance = aligner.support(poses, SCORED_POINTS, _TOLERANCE, displaced=True).mean(axis=1, dtype=float)
+        scores = (support.mean(axis=1, dtype=float) - chance) / np.maximum(1 - chance, 1e-6)
+        return Fits(np.full(len(poses), self.number), poses, scores, support > 0)[scores >= _LEAST_SCORE]
+
+    def _turned(self, window: Window, level: int, poses: np.ndarray) -> np.ndarray:
+        """Return other angles that fit about as well: votes cannot see what breaks a near symmetry."""
+        if not len(poses):
+            return poses
+        turned = np.repeat(poses[:, None], _TURNS, axis=1)
+        first, last = self.limits.angles
+        turned[..., ANGLE] = first + (turned[..., ANGLE] + np.arange(_TURNS) * math.tau / _TURNS - first) % math.tau
+        aligner = self._aligner(window, self._finer(level, 2))
+        support = aligner.support(turned.reshape(-1, 8), 64, 2.5).mean(axis=1).reshape(-1, _TURNS)
+        is_peak = (support >= np.roll(support, 1, axis=1)) & (support >= np.roll(support, -1, axis=1))
+        support *= is_peak & (support > 0.75 * support[:, :1]) & (turned[..., ANGLE] <= last)
+        support[:, 0] = 0
+        rows, best = np.arange(len(poses))[:, None], np.argsort(-support, axis=1, kind="stable")[:, :_TURNS_KEPT]
+        return turned[rows, best][support[rows, best] > 0]
+
+
+def _distinct(poses: np.ndarray, supports: np.ndarray, least: float, step: float) -> np.ndarray:
+    """Return the poses with enough support, and of those that have converged on one place the best."""
+    rows = np.flatnonzero(supports >= least)
+    poses = poses[rows[np.argsort(-supports[rows], kind="stable")]]
+    cells = np.c_[poses[:, [0, 1, RADIUS]] / (2 * step), poses[:, ANGLE] % math.tau * 8, poses[:, FLIP] + 1]
+    keys = np.rint(cells).astype(np.int64) @ (1 << 38, 1 << 16, 1 << 8, 1 << 2, 1)
+    return poses[np.unique(keys, return_index=True)[1]]

@@ -1,0 +1,128 @@
+"""The contour that is learned from one example."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from shapeext.features.edges import level_contours
+from shapeext.features.scale_space import ScaleSpace
+from shapeext.features.settings import RegionSettings
+from shapeext.recognition.examples import Specimen
+from shapeext.recognition.rigid.tiles import level_at, level_step
+
+LEVELS, POINTS = 11, 512
+FARTHEST = 1.5  # in radii; only specks lie further out
+SMALLEST_RADIUS = 2.0
+
+_FINEST_RADIUS = 256  # in level pixels: a larger example is learned at a lower resolution
+_COARSEST_RADIUS = 7
+_FEWEST_POINTS = 8
+_CONTEXT = 0.15  # of the box, kept round it so that smoothing sees the real surroundings
+_SETTINGS = RegionSettings(low=0.2, high=0.4)
+_CELLS_PER_RADIUS = 32
+
+
+class Contour:
+    """Edge points of an example at half-octave steps of blur, moved and scaled to a radius of 1.
+
+    Attributes
+    ----------
+    points : (LEVELS, POINTS, 4) float32
+        Position and unit gradient, finest level first. The first points of a level, however many, are
+        spread over the whole contour.
+    frame : (4,) float
+        The centre's x and y, the radius and the contour's length, in the example's pixels.
+    """
+
+    def __init__(self, points: np.ndarray, frame: np.ndarray) -> None:
+        self.points, self.frame = points, frame
+        self.centre, self.radius, self.length = frame[:2], float(frame[2]), float(frame[3])
+        self.finest = self.radius / level_step(_first_level(self.radius))
+
+    def at_radius(self, radius: float) -> np.ndarray:
+        """Return the points as a level sees them on which the contour's radius is this many pixels."""
+        return self.points[min(max(level_at(self.finest / radius), 0), LEVELS - 1)]
+
+    def passes_near(self, points: np.ndarray) -> np.ndarray:
+        """Return which of the (..., 2) points lie within about 0.05 of the contour."""
+        cells = _cells(points).clip(0, len(self._surroundings) - 1)
+        return self._surroundings[cells[..., 0], cells[..., 1]]
+
+    @cached_property
+    def _surroundings(self) -> np.ndarray:
+        near = np.zeros((4 * _CELLS_PER_RADIUS,) * 2, bool)
+        x, y = _cells(self.at_radius(2 * _CELLS_PER_RADIUS)[:, :2]).T
+        for dx, dy in np.ndindex(3, 3):
+            near[x + dx - 1, y + dy - 1] = True
+        return near
+
+
+def learn_contour(specimen: Specimen) -> Contour | None:
+    """Trace an example; None if it has no contour to speak of."""
+    box = specimen.box
+    context = _CONTEXT * (box[2:] - box[:2]).max() + 4
+    left, top = np.maximum(box[:2] - context, 0).astype(int)
+    right, bottom = (box[2:] + context).astype(int)
+    window = np.s_[top:bottom, left:right]
+    space = ScaleSpace(np.ascontiguousarray(specimen.grey[window]))
+    mask = None if specimen.mask is None else specimen.mask[window]
+
+    def trace(level: int) -> np.ndarray:
+        return _edge_points(space, level_step(level), box - (left, top, left, top), mask)
+
+    level = _first_level(math.dist(box[:2], box[2:]) / 2)
+    edges = trace(level)
+    if len(edges) < _FEWEST_POINTS:
+        return None
+    spread = _spread(edges)
+    centre = spread[:, :2].mean(axis=0, dtype=float)
+    radius = max(np.quantile(np.hypot(*(spread[:, :2] - centre).T), 0.98), SMALLEST_RADIUS)
+    length = edges[:, 4].sum() / edges[:, 4].max() * level_step(level)
+
+    levels = []
+    for level in _first_level(radius) + np.arange(LEVELS):
+        if not levels or radius / level_step(level) >= _COARSEST_RADIUS:
+            finer, edges = edges, trace(level)
+            edges = edges if len(edges) >= _FEWEST_POINTS else finer
+        near = np.hypot(*(edges[:, :2] - centre).T) < 0.99 * FARTHEST * radius
+        if not near.any():
+            return None
+        levels.append((_spread(edges[near]) - (*centre, 0, 0)) / (radius, radius, 1, 1))
+    return Contour(np.array(levels, np.float32), np.array([*(centre + (left, top)), radius, length]))
+
+
+def _first_level(radius: float) -> int:
+    return max(level_at(radius / _FINEST_RADIUS), 0)
+
+
+def _cells(points: np.ndarray) -> np.ndarray:
+    return ((points + 2) * _CELLS_PER_RADIUS).astype(int)
+
+
+def _edge_points(space: ScaleSpace, step: float, box: np.ndarray, mask: np.ndarray | None) -> np.ndarray:
+    """Return rows of position, unit gradient and weight for the edges in the box and on the mask."""
+    grid = space.grid(step)
+    pixels, offsets, angles, strengths = level_contours(space, grid, _SETTINGS).unpack()
+    points, normals = grid.to_image(pixels + offsets), np.c_[np.cos(angles), np.sin(angles)]
+    slack = 1 + step  # an outline lies on the very border of a tight box or mask, and blur moves it
+    keep = ((points > box[:2] - 0.5 - slack) & (points < box[2:] - 0.5 + slack)).all(axis=1)
+    if mask is not None:
+        probes = points + np.linspace(-slack, slack, 5)[:, None, None] * normals
+        x, y = np.rint(probes).clip(0, (space.width - 1, space.height - 1)).astype(int).T
+        keep &= mask[y, x].any(axis=1)
+    # A point of a slanted edge stands for more of its length. Faint edges are the first to change.
+    weights = (strengths + 1e-3) / abs(normals).max(axis=1)
+    return np.c_[points, normals, weights][keep]
+
+
+def _spread(edges: np.ndarray) -> np.ndarray:
+    """Draw POINTS edges by weight, at ever finer even steps along a space-filling curve."""
+    bits = np.arange(POINTS.bit_length() - 1)
+    corner, side = edges[:, :2].min(axis=0), np.ptp(edges[:, :2], axis=0).max() + 1
+    cells = ((edges[:, :2] - corner) * (POINTS / side)).astype(int)
+    morton = ((cells[:, :, None] >> bits & 1) << 2 * bits).sum(axis=2) @ (1, 2)
+    edges = edges[np.argsort(morton, kind="stable")]
+    reversed_bits = (np.arange(POINTS)[:, None] >> bits & 1) @ (1 << bits[::-1])
+    totals = np.cumsum(edges[:, 4])
+    return edges[np.searchsorted(totals, (reversed_bits + 0.5) / POINTS * totals[-1]), :4]
