@@ -15,8 +15,8 @@ cdef enum:
 
 cdef float[DIRECTIONS] COSINE = np.cos((np.arange(DIRECTIONS) + 0.5) * (2 * np.pi / <int>DIRECTIONS))
 cdef float[DIRECTIONS] SINE = np.sin((np.arange(DIRECTIONS) + 0.5) * (2 * np.pi / <int>DIRECTIONS))
-cdef float PARALLEL = np.cos(np.radians(25))
-cdef float MISSING = 1e3
+# An edge counts in full up to 10 degrees from the contour's direction, and not at all from 30.
+cdef float PARALLEL = np.cos(np.radians(30)), PER_COSINE = 1 / (np.cos(np.radians(10)) - PARALLEL)
 # Per point. Damping holds what the contour leaves free, such as a disc's angle. The pull to no swell
 # settles what swell and radius could both explain.
 cdef double DAMPING = 0.002, SWELL_PULL = 0.01
@@ -37,6 +37,10 @@ cdef struct Placement:
 
 cdef struct Point:
     float x, y, nx, ny
+
+
+cdef struct Match:
+    float gap, support
 
 
 cdef class Aligner:
@@ -106,7 +110,7 @@ cdef class Aligner:
                     if displaced:
                         aside = (4 + k % 7) * (1 if k % 3 == k % 2 else -1)
                         point.x, point.y = point.x + aside * point.nx, point.y + aside * point.ny
-                    supports[i, k] = closeness(gap_to_edge(&self.scene, point, tolerance), tolerance)
+                    supports[i, k] = match(&self.scene, point, tolerance).support
         return supports.base
 
 
@@ -126,18 +130,18 @@ cdef inline Point placed(const Placement* to, const Point* point) noexcept nogil
                  to.y + to.yx * point.x + to.yy * point.y + to.swell * ny, nx, ny)
 
 
-cdef inline float gap_to_edge(const Scene* scene, Point point, float tolerance) noexcept nogil:
-    """The distance along the normal to the nearest parallel edge.
+cdef inline Match match(const Scene* scene, Point point, float tolerance) noexcept nogil:
+    """The distance along the normal to the nearest parallel edge, and from 0 to 1 how well it fits.
 
     Edges are thinned along the axis nearer their normal, so a walk along that axis cannot miss one.
     """
     if not (0 <= point.x + <float>0.5 < scene.width and 0 <= point.y + <float>0.5 < scene.height):
-        return MISSING
+        return Match(0, 0)
     cdef int column = <int>(point.x + <float>0.5), row = <int>(point.y + <float>0.5), walked = 0, direction
     cdef bint sideways = fabsf(point.nx) > fabsf(point.ny)
     cdef const uint32_t* start = scene.codes + row * scene.stride + column
     cdef Py_ssize_t pace = 1 if sideways else scene.stride
-    cdef float ahead = point.x - column if sideways else point.y - row, agreement, dx, dy, ex, ey
+    cdef float ahead = point.x - column if sideways else point.y - row, agreement, gap, dx, dy, ex, ey
     cdef int side = 1 if ahead > 0 else -1, k
     cdef uint32_t code
     for k in range(1, <int>(2 * tolerance) + 3):
@@ -149,14 +153,12 @@ cdef inline float gap_to_edge(const Scene* scene, Point point, float tolerance) 
             if (agreement if scene.polarity else fabsf(agreement)) > PARALLEL:
                 dx = column + sideways * walked + x_offset(code) - point.x
                 dy = row + (not sideways) * walked + y_offset(code) - point.y
-                return (dx * ex + dy * ey) / agreement
+                gap = (dx * ex + dy * ey) / agreement
+                return Match(gap, max(1 - gap * gap / (tolerance * tolerance), <float>0)
+                             * min((fabsf(agreement) - PARALLEL) * PER_COSINE, <float>1))
         walked += side * k
         side = -side
-    return MISSING
-
-
-cdef inline float closeness(float gap, float tolerance) noexcept nogil:
-    return max(1 - gap * gap / (tolerance * tolerance), <float>0)
+    return Match(0, 0)
 
 
 cdef double improve(const Scene* scene, const Point* points, int count, float tolerance, const double* least,
@@ -170,15 +172,16 @@ cdef double improve(const Scene* scene, const Point* points, int count, float to
     cdef float cos2 = cos(2 * pose[ANGLE]) if unknowns > STRETCH else 0
     cdef float sin2 = sin(2 * pose[ANGLE]) if unknowns > STRETCH else 0
     cdef Point point
+    cdef Match found
     for j in range(UNKNOWNS + 1):
         for k in range(UNKNOWNS + 1):
             sums[j][k] = 0
     for i in range(count):
         point = placed(&placement, points + i)
-        gap = gap_to_edge(scene, point, tolerance)
-        if not fabsf(gap) < tolerance:
+        found = match(scene, point, tolerance)
+        gap, weight = found.gap, found.support
+        if weight == 0:
             continue
-        weight = closeness(gap, tolerance)
         support += weight
         x, y = (point.x - placement.x) * per_radius, (point.y - placement.y) * per_radius
         along, across = point.nx * x - point.ny * y, point.nx * y + point.ny * x

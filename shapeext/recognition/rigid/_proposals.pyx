@@ -144,5 +144,7 @@ cdef class Responses:
 
 cdef inline bint is_peak(const uint8_t* at, Py_ssize_t stride) noexcept nogil:
     """Ties go to the first in reading order, so that no two peaks touch."""
-    return (at[0] > max(at[-1], at[-stride - 1], at[-stride], at[-stride + 1])
-            and at[0] >= max(at[1], at[stride - 1], at[stride], at[stride + 1]))
+    cdef const uint8_t* above = at - stride - 1
+    cdef const uint8_t* below = at + stride - 1
+    return (at[0] > max(above[0], above[1], above[2], above[stride])
+            and at[0] >= max(at[1], below[0], below[1], below[2]))

@@ -1,24 +1,23 @@
 """From rough poses to scored ones, through ever finer levels with ever fewer poses."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from shapeext._records import Record
 from shapeext.features.scale_space import ScaleSpace
 from shapeext.recognition.rigid._alignment import Aligner
-from shapeext.recognition.rigid.contour import FARTHEST, POINTS, Contour
+from shapeext.recognition.rigid.contour import FARTHEST, POINTS, SCORED_POINTS, Contour
 from shapeext.recognition.rigid.poses import ANGLE, FLIP, RADIUS, Limits
+from shapeext.recognition.rigid.scoring import edge_scores
+from shapeext.recognition.rigid.shading import Shading
 from shapeext.recognition.rigid.tiles import Window, level_at, level_step
 
-SCORED_POINTS = 256
-
 # A pose goes on to the next level if this share of its points is supported.
-_ROUGH_SUPPORT, _CLOSE_SUPPORT = 0.45, 0.45
-_TOLERANCE = 1.3  # in level pixels: the distance at which an edge no longer adds to the score
-_LEAST_SCORE = 0.1
-_WORTH_TURNING = 0.4
+_ROUGH_SUPPORT, _CLOSE_SUPPORT = 0.33, 0.35
+_LEAST_SCORE = 0.15
+_WORTH_TURNING = 0.3
 _TURNS, _TURNS_KEPT = 96, 3
 _POLISHED_RADIUS = 400  # in level pixels: a larger part is polished at a lower resolution
 
@@ -44,14 +43,17 @@ class Alignment:
 
     number: int
     contour: Contour
+    shading: Shading
     limits: Limits
 
     def refine(self, window: Window, level: int, poses: np.ndarray) -> Fits:
         """Align and score the poses that were proposed on `level`."""
         rough = self._aligner(window, level).fit(poses, self.limits.bounds(swell=False), 48, (2.5, 1.5))
-        fits = self._scored(window, level, _distinct(poses, rough, _ROUGH_SUPPORT, level_step(level)))
+        poses = _distinct(poses, rough, _ROUGH_SUPPORT, level_step(level))
+        fits = self._by_edges(window, level, poses.copy())
         promising = _distinct(fits.poses, fits.scores, _WORTH_TURNING, level_step(level))
-        return Fits.concatenate([fits, self._scored(window, level, self._turned(window, level, promising))])
+        fits = Fits.concatenate([fits, self._by_edges(window, level, self._turned(window, level, promising))])
+        return self._with_shading(window, level, fits, poses) if self.shading.slopes.any() else fits
 
     def polish(self, space: ScaleSpace, pose: np.ndarray) -> np.ndarray:
         """Return a pose after a last fit of every point, at the image's own resolution."""
@@ -62,26 +64,43 @@ class Alignment:
         return poses[0]
 
     def _aligner(self, window: Window, level: int) -> Aligner:
-        # Detail much finer than the example's own is not in the contour.
         return Aligner(window.edges(level), self.contour.points, self.contour.finest, self.limits.polarity)
 
     def _finer(self, level: int, by: int) -> int:
         """Return a finer level, but none with much more detail than the example had."""
         return max(level - min(by, max(level_at(self.contour.finest / 16), 0)), 0)
 
-    def _scored(self, window: Window, level: int, poses: np.ndarray) -> Fits:
-        bounds = self.limits.bounds()
+    def _by_edges(self, window: Window, level: int, poses: np.ndarray) -> Fits:
+        """Fit and score one octave finer, which forgives blur, and two, which tells look-alikes apart."""
+        bounds, close, fine = self.limits.bounds(), self._finer(level, 2), self._finer(level, 4)
         if len(poses):
-            close = self._aligner(window, self._finer(level, 2)).fit(poses, bounds, 96, (3, 2, 1.5))
-            poses = _distinct(poses, close, _CLOSE_SUPPORT, level_step(level))
-        if not len(poses):
+            supports = self._aligner(window, close).fit(poses, bounds, 64, (3, 2, 1.5))
+            poses = _distinct(poses, supports, _CLOSE_SUPPORT, level_step(level))
+        if len(poses):
+            self._aligner(window, close).fit(poses, bounds, 128, (2, 1.5))
+            fits = self._scored(window, close, poses)
+            fits = fits[fits.scores >= _LEAST_SCORE]
+        if not len(poses) or not len(fits):
             return Fits.none()
-        aligner = self._aligner(window, self._finer(level, 4))
-        aligner.fit(poses, bounds, 128, (2.5, 1.5, 1.5))
-        support = aligner.support(poses, SCORED_POINTS, _TOLERANCE)
-        chance = aligner.support(poses, SCORED_POINTS, _TOLERANCE, displaced=True).mean(axis=1, dtype=float)
-        scores = (support.mean(axis=1, dtype=float) - chance) / np.maximum(1 - chance, 1e-6)
-        return Fits(np.full(len(poses), self.number), poses, scores, support > 0)[scores >= _LEAST_SCORE]
+        poses = fits.poses.copy()
+        self._aligner(window, fine).fit(poses, bounds, SCORED_POINTS, (2, 1.5))
+        scores = (fits.scores + self._scored(window, fine, poses).scores.clip(0)) / 2
+        return replace(fits, poses=poses, scores=scores)
+
+    def _with_shading(self, window: Window, level: int, fits: Fits, rough: np.ndarray) -> Fits:
+        """Let shading raise the fits' scores, and speak for rough poses, which soft edges may have misled."""
+        grid = window.grid(level)
+        poses = np.r_[fits.poses, rough]
+        scores = self.shading.scores(window.space.sample(grid), grid, poses, self.limits.polarity)
+        of_fits, of_rough = np.split(scores, [len(fits)])
+        shaded = of_rough >= _LEAST_SCORE
+        others = replace(self._scored(window, level, rough[shaded]), scores=of_rough[shaded])
+        return Fits.concatenate([replace(fits, scores=np.maximum(fits.scores, of_fits)), others])
+
+    def _scored(self, window: Window, level: int, poses: np.ndarray) -> Fits:
+        weights = self.contour.weights_at(poses[:, RADIUS] / level_step(level))
+        scores, supported = edge_scores(self._aligner(window, level), poses, weights)
+        return Fits(np.full(len(poses), self.number), poses, scores, supported)
 
     def _turned(self, window: Window, level: int, poses: np.ndarray) -> np.ndarray:
         """Return other angles that fit about as well: votes cannot see what breaks a near symmetry."""
@@ -89,13 +108,18 @@ class Alignment:
             return poses
         turned = np.repeat(poses[:, None], _TURNS, axis=1)
         first, last = self.limits.angles
-        turned[..., ANGLE] = first + (turned[..., ANGLE] + np.arange(_TURNS) * math.tau / _TURNS - first) % math.tau
+        turned[..., ANGLE] = (
+            first + (turned[..., ANGLE] + np.arange(_TURNS) * math.tau / _TURNS - first) % math.tau
+        )
         aligner = self._aligner(window, self._finer(level, 2))
         support = aligner.support(turned.reshape(-1, 8), 64, 2.5).mean(axis=1).reshape(-1, _TURNS)
         is_peak = (support >= np.roll(support, 1, axis=1)) & (support >= np.roll(support, -1, axis=1))
         support *= is_peak & (support > 0.75 * support[:, :1]) & (turned[..., ANGLE] <= last)
         support[:, 0] = 0
-        rows, best = np.arange(len(poses))[:, None], np.argsort(-support, axis=1, kind="stable")[:, :_TURNS_KEPT]
+        rows, best = (
+            np.arange(len(poses))[:, None],
+            np.argsort(-support, axis=1, kind="stable")[:, :_TURNS_KEPT],
+        )
         return turned[rows, best][support[rows, best] > 0]
 
 

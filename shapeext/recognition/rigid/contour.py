@@ -2,6 +2,7 @@
 
 import math
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from shapeext.features.settings import RegionSettings
 from shapeext.recognition.examples import Specimen
 from shapeext.recognition.rigid.tiles import level_at, level_step
 
-LEVELS, POINTS = 11, 512
+LEVELS, POINTS, SCORED_POINTS = 11, 512, 256
 FARTHEST = 1.5  # in radii; only specks lie further out
 SMALLEST_RADIUS = 2.0
 
@@ -21,6 +22,9 @@ _FEWEST_POINTS = 8
 _CONTEXT = 0.15  # of the box, kept round it so that smoothing sees the real surroundings
 _SETTINGS = RegionSettings(low=0.2, high=0.4)
 _CELLS_PER_RADIUS = 32
+# Points are on one straight piece within this cosine and this distance, in radii.
+_PIECE_COSINE, _PIECE_WIDTH = 0.94, 0.05
+_SHORTEST_PIECE = 0.02  # of the contour; a shorter one counts as part of a piece
 
 
 class Contour:
@@ -39,15 +43,26 @@ class Contour:
         self.points, self.frame = points, frame
         self.centre, self.radius, self.length = frame[:2], float(frame[2]), float(frame[3])
         self.finest = self.radius / level_step(_first_level(self.radius))
+        self._weights = np.array([_piece_weights(level[:SCORED_POINTS]) for level in points])
 
     def at_radius(self, radius: float) -> np.ndarray:
         """Return the points as a level sees them on which the contour's radius is this many pixels."""
-        return self.points[min(max(level_at(self.finest / radius), 0), LEVELS - 1)]
+        return self.points[self._levels(radius)]
+
+    def weights_at(self, radii: np.ndarray | float) -> np.ndarray:
+        """Return weights for the first SCORED_POINTS that sum to 1 along each straight piece.
+
+        A long straight edge is one coincidence, however many points it has.
+        """
+        return self._weights[self._levels(radii)]
 
     def passes_near(self, points: np.ndarray) -> np.ndarray:
         """Return which of the (..., 2) points lie within about 0.05 of the contour."""
         cells = _cells(points).clip(0, len(self._surroundings) - 1)
         return self._surroundings[cells[..., 0], cells[..., 1]]
+
+    def _levels(self, radii: np.ndarray | float) -> np.ndarray:
+        return np.clip(2 * np.log2(self.finest / radii) + 0.5, 0, LEVELS - 1).astype(int)
 
     @cached_property
     def _surroundings(self) -> np.ndarray:
@@ -58,18 +73,31 @@ class Contour:
         return near
 
 
-def learn_contour(specimen: Specimen) -> Contour | None:
+class Crop(NamedTuple):
+    """An example's box and its close surroundings, whose first pixel is at `corner` in the example."""
+
+    grey: np.ndarray
+    mask: np.ndarray | None
+    box: np.ndarray
+    corner: np.ndarray
+
+    @classmethod
+    def of(cls, specimen: Specimen) -> "Crop":
+        """Cut an example out of its image."""
+        box = specimen.box
+        context = _CONTEXT * (box[2:] - box[:2]).max() + 4
+        corner, end = np.maximum(box[:2] - context, 0).astype(int), (box[2:] + context).astype(int)
+        window = np.s_[corner[1] : end[1], corner[0] : end[0]]
+        mask = None if specimen.mask is None else specimen.mask[window]
+        return cls(np.ascontiguousarray(specimen.grey[window]), mask, box - np.tile(corner, 2), corner)
+
+
+def learn_contour(crop: Crop) -> Contour | None:
     """Trace an example; None if it has no contour to speak of."""
-    box = specimen.box
-    context = _CONTEXT * (box[2:] - box[:2]).max() + 4
-    left, top = np.maximum(box[:2] - context, 0).astype(int)
-    right, bottom = (box[2:] + context).astype(int)
-    window = np.s_[top:bottom, left:right]
-    space = ScaleSpace(np.ascontiguousarray(specimen.grey[window]))
-    mask = None if specimen.mask is None else specimen.mask[window]
+    space, box = ScaleSpace(crop.grey), crop.box
 
     def trace(level: int) -> np.ndarray:
-        return _edge_points(space, level_step(level), box - (left, top, left, top), mask)
+        return _edge_points(space, level_step(level), box, crop.mask)
 
     level = _first_level(math.dist(box[:2], box[2:]) / 2)
     edges = trace(level)
@@ -89,11 +117,18 @@ def learn_contour(specimen: Specimen) -> Contour | None:
         if not near.any():
             return None
         levels.append((_spread(edges[near]) - (*centre, 0, 0)) / (radius, radius, 1, 1))
-    return Contour(np.array(levels, np.float32), np.array([*(centre + (left, top)), radius, length]))
+    return Contour(np.array(levels, np.float32), np.array([*(centre + crop.corner), radius, length]))
 
 
 def _first_level(radius: float) -> int:
     return max(level_at(radius / _FINEST_RADIUS), 0)
+
+
+def _piece_weights(points: np.ndarray) -> np.ndarray:
+    x, y, nx, ny = points.T
+    parallel = (abs(np.outer(nx, nx) + np.outer(ny, ny)) - _PIECE_COSINE).clip(0) / (1 - _PIECE_COSINE)
+    in_line = abs(np.outer(nx, x) + np.outer(ny, y) - (nx * x + ny * y)[:, None]) < _PIECE_WIDTH
+    return 1 / np.maximum((parallel * in_line).sum(axis=1, dtype=float), _SHORTEST_PIECE * len(points))
 
 
 def _cells(points: np.ndarray) -> np.ndarray:

@@ -14,11 +14,20 @@ from shapeext.recognition.detections import Detections, transform_points
 from shapeext.recognition.examples import Specimen
 from shapeext.recognition.model import Model, Search
 from shapeext.recognition.rigid.alignment import Alignment
-from shapeext.recognition.rigid.contour import FARTHEST, LEVELS, POINTS, SMALLEST_RADIUS, Contour, learn_contour
+from shapeext.recognition.rigid.contour import (
+    FARTHEST,
+    LEVELS,
+    POINTS,
+    SMALLEST_RADIUS,
+    Contour,
+    Crop,
+    learn_contour,
+)
 from shapeext.recognition.rigid.poses import Limits, pose_transforms
 from shapeext.recognition.rigid.search import search_image
+from shapeext.recognition.rigid.shading import LATTICE, Shading, learn_shading
 
-_THRESHOLD = 0.5
+_THRESHOLD = 0.4
 _SCALES = (0.5, 2.5)
 _SMALLEST_UNASKED = 12  # radius in pixels; clutter matches anything much smaller
 
@@ -45,6 +54,8 @@ class RigidModel(Model):
         **Model.schema,
         "contour_points": ("f4", "contours", LEVELS, POINTS, 4),
         "contour_frames": ("f8", "contours", 4),
+        "shading_lattices": ("f8", "contours", 2, 3),
+        "shading_slopes": ("f4", "contours", LATTICE, LATTICE, 2),
     }
 
     def __init__(self, labels: Sequence[str], threshold: float, arrays: Mapping[str, np.ndarray]) -> None:
@@ -59,24 +70,34 @@ class RigidModel(Model):
         if abs(np.hypot(points[..., 2], points[..., 3]) - 1).max() > 1e-3:
             raise ValueError("contour_points has normals that are not of length 1")
         self._contours = [Contour(*contour) for contour in zip(points, frames, strict=True)]
+        shadings = zip(self.arrays["shading_lattices"], self.arrays["shading_slopes"], strict=True)
+        self._shadings = [Shading(*shading) for shading in shadings]
 
     @classmethod
     def fit(cls, specimens: list[Specimen], negatives: list[Specimen], workers: int) -> Self:
-        learned = thread_map(learn_contour, specimens + negatives, workers)
+        crops = [Crop.of(specimen) for specimen in specimens + negatives]
+        learned = thread_map(learn_contour, crops, workers)
         for specimen, contour in zip(specimens, learned, strict=False):
             if contour is None:
                 raise ValueError(f"{specimen.name} has no contour: leave a margin round the part")
-        contours = [contour for contour in learned if contour is not None]
+        contours = [contour for contour in learned if contour]
+        shadings = [
+            learn_shading(crop, contour) for crop, contour in zip(crops, learned, strict=True) if contour
+        ]
         return cls._from_specimens(
             specimens,
             _THRESHOLD,
             contour_points=np.array([contour.points for contour in contours]),
             contour_frames=np.array([contour.frame for contour in contours]),
+            shading_lattices=np.array([shading.lattice for shading in shadings]),
+            shading_slopes=np.array([shading.slopes for shading in shadings]),
         )
 
     def learned_contour(self, example: int = 0) -> np.ndarray:
         """Return the (K, 2) contour points of a training example, in its own image and in no order."""
-        contour = self._contours[_checks.integer("example", example, 0, len(self.arrays["example_labels"]) - 1)]
+        contour = self._contours[
+            _checks.integer("example", example, 0, len(self.arrays["example_labels"]) - 1)
+        ]
         return np.unique(contour.points[0, :, :2], axis=0) * contour.radius + contour.centre
 
     def contours(self, found: Detections) -> list[np.ndarray]:
@@ -99,7 +120,7 @@ class RigidModel(Model):
             radii = self._radii(search, number, scales)
             if radii[0] <= radii[1]:
                 limits = Limits(search.angles, radii, search.mirror, bool(affine), bool(polarity))
-                alignments.append(Alignment(number, contour, limits))
+                alignments.append(Alignment(number, contour, self._shadings[number], limits))
         fits = search_image(search, alignments, self._contours)
         fits = fits[fits.contours < len(self.arrays["example_labels"])]
 

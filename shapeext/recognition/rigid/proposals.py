@@ -5,17 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from shapeext.features.scale_space import Grid
 from shapeext.recognition.detections import transform_points
 from shapeext.recognition.rigid._proposals import ORIENTATIONS, VOTERS, Responses
 from shapeext.recognition.rigid.contour import Contour
 from shapeext.recognition.rigid.poses import ANGLE, FLIP, RADIUS, SHEAR, STRETCH, Limits, pose_transforms
 from shapeext.recognition.rigid.tiles import Tile, level_at, level_step
-from shapeext.features.scale_space import Grid
 
-_RADIUS = 19.0  # of the part on the level that is searched, to within a quarter of an octave
+VOTING_RADIUS = 22.0  # of the part on the level that is searched, to within a quarter of an octave
 _SPACING = 2.2  # how far the rim moves from one pose to the next, in level pixels
 _SLANTS = [(0.1, 0), (-0.1, 0), (0, 0.1), (0, -0.1)]
-_LEAST_VOTES = 0.22
+_LEAST_VOTES = 0.17
 _PIXELS_PER_PROPOSAL = 100  # bounds the work that texture can cause
 _FEWEST_PROPOSALS = 30
 
@@ -29,12 +29,12 @@ class Ballot(NamedTuple):
 
 def ballots(contour: Contour, limits: Limits) -> dict[int, list[Ballot]]:
     """Cover the allowed poses, level by level. Mirror images have their own ballots, as they fit nearly as well."""
-    first, last = (max(level_at(radius / _RADIUS), 0) for radius in limits.radii)
+    first, last = (max(level_at(radius / VOTING_RADIUS), 0) for radius in limits.radii)
     found = {}
     for level in range(first, last + 1):
         step = level_step(level)
-        smallest = max(limits.radii[0] / step, _RADIUS / 2**0.25 if level else 0)
-        largest = max(min(limits.radii[1] / step, _RADIUS * 2**0.25), smallest)
+        smallest = max(limits.radii[0] / step, VOTING_RADIUS / 2**0.25 if level else 0)
+        largest = max(min(limits.radii[1] / step, VOTING_RADIUS * 2**0.25), smallest)
         radii = _middles(smallest, largest, _SPACING)
         flips = (1, -1) if limits.mirror else (1,)
         found[level] = [_ballot(contour, limits, radii, step, flip) for flip in flips]

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from shapeext.recognition.detections import transform_points
-from shapeext.recognition.rigid.alignment import SCORED_POINTS, Fits
-from shapeext.recognition.rigid.contour import Contour
+from shapeext.recognition.rigid.alignment import Fits
+from shapeext.recognition.rigid.contour import SCORED_POINTS, Contour
 from shapeext.recognition.rigid.poses import RADIUS, pose_transforms
 
 _MOST_SHARED = 0.5
@@ -33,7 +33,9 @@ def best_explanations(fits: Fits, contours: Sequence[Contour], least: float) -> 
         near = np.flatnonzero(alive & (apart < radii + radii[best]))
         if len(near):
             relative = transforms[near] - np.c_[np.zeros((2, 2)), fits.poses[best, :2]]
-            points = transform_points(np.linalg.inv(transforms[best, :, :2]) @ relative, unit[fits.contours[near]])
+            points = transform_points(
+                np.linalg.inv(transforms[best, :, :2]) @ relative, unit[fits.contours[near]]
+            )
             supported = fits.supported[near]
             shared = contours[fits.contours[best]].passes_near(points) & supported
             alive[near] = shared.sum(axis=1) <= _MOST_SHARED * supported.sum(axis=1)

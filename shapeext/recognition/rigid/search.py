@@ -31,7 +31,9 @@ def search_image(search: Search, alignments: Sequence[Alignment], contours: Sequ
             responses = Responses(edges)
             for alignment in alignments:
                 for ballot in plans[alignment.number].get(level, ()):
-                    found.append(alignment.refine(window, level, propose(responses, edges.grid, tile, ballot)))
+                    found.append(
+                        alignment.refine(window, level, propose(responses, edges.grid, tile, ballot))
+                    )
         return Fits.concatenate(found)
 
     fits = Fits.concatenate(thread_map(search_tile, tiles(space, levels), search.workers))

@@ -16,7 +16,7 @@ from shapeext.recognition.rigid._edge_map import EdgeMap
 _SETTINGS = RegionSettings(low=0.08, high=0.16)
 _TILE_SIDE = 640  # in the pixels of the finest level that is searched
 _LEVELS_PER_TILE = 3  # coarser levels look further round a position, so they get larger tiles
-_HALO = 36  # in the pixels of the coarsest level that is searched: the largest contour, and some room
+_HALO = 44  # in the pixels of the coarsest level that is searched: the largest contour, and some room
 
 
 def level_step(level: int) -> float:
@@ -36,13 +36,17 @@ class Window:
         self.space, self._corners = space, np.array([low, high])
         self._edges: dict[int, EdgeMap] = {}
 
+    def grid(self, level: int) -> Grid:
+        """Return a level's samples. All windows cut them from one grid, so that they agree on seams."""
+        whole = self.space.grid(level_step(level))
+        first, last = np.rint(whole.from_image(self._corners)).clip(0, (whole.width - 1, whole.height - 1))
+        (x, y), (width, height) = whole.to_image(first), (last - first + 1).astype(int).tolist()
+        return Grid(x, y, whole.step, width, height)
+
     def edges(self, level: int) -> EdgeMap:
-        """Return a level's edges. All windows cut their samples from one grid, so they agree on seams."""
+        """Return a level's edges."""
         if level not in self._edges:
-            whole = self.space.grid(level_step(level))
-            first, last = np.rint(whole.from_image(self._corners)).clip(0, (whole.width - 1, whole.height - 1))
-            (x, y), (width, height) = whole.to_image(first), (last - first + 1).astype(int).tolist()
-            grid = Grid(x, y, whole.step, width, height)
+            grid = self.grid(level)
             self._edges[level] = EdgeMap(level_contours(self.space, grid, _SETTINGS), grid)
         return self._edges[level]
 
