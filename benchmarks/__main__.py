@@ -13,6 +13,7 @@ import shapeext as sx
 SECTIONS = [
     "feature_speed",
     "repeatability",
+    "affine_regions",
     "categories",
     "category_speed",
     "spectrum",

@@ -52,7 +52,7 @@ cdef inline float outwardness(const sx_neighbours* near, int i) noexcept nogil:
     return COSINE[<unsigned>((near.angle[i] - near.bearing[i]) * TABLE + (TABLE + <float>0.5)) % TABLE]
 
 
-cdef inline void weigh(sx_neighbours* near, int count, float radius, float width) noexcept nogil:
+cdef void weigh(sx_neighbours* near, int count, float radius, float width) noexcept nogil:
     """Multiply in the paper's weight w, and turn each gradient to point away from the centre."""
     cdef float steps = STEPS_PER_WIDTH / width, cosine
     cdef int i
@@ -114,7 +114,7 @@ cdef inline bint fit_stroke(const sx_neighbours* near, int count, float radius, 
     return squares < STROKE_ROUGHNESS ** 2 * (sides[0].n + sides[1].n) and abs(first - second) < WIDEST_STROKE
 
 
-cdef inline double dominant_angle(const sx_neighbours* near, int count) noexcept nogil:
+cdef double dominant_angle(const sx_neighbours* near, int count) noexcept nogil:
     """The peak of the outward normals, which does not change when contrast is reversed."""
     cdef float[ANGLE_BINS + 2] bins
     cdef float[ANGLE_BINS + 2] smoothed

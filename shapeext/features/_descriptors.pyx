@@ -5,6 +5,7 @@ import numpy as np
 from libc.math cimport log
 
 from shapeext._kernels cimport kernels, sx_neighbours
+from shapeext.features._affine cimport elongation, rectify
 from shapeext.features._edges cimport Contours, Neighbourhood
 
 cdef double TURN = 2 * np.pi
@@ -12,7 +13,8 @@ cdef double TURN = 2 * np.pi
 
 def annulus_histograms(Contours contours, const double[:, ::1] circles, int rings, int sectors,
                        int orientations, double inner, double outer, bint oriented):
-    """Return (N, rings, sectors, orientations) counts around (N, 4) rows of x, y, radius and angle.
+    """Return (N, rings, sectors, orientations) counts around (N, 4) rows of x, y, radius and angle, or
+    around (N, 6) ellipses as if they were circles.
 
     Rings are evenly spaced in log radius from `inner` to `outer` radii, and orientations over half a
     turn. A point is shared linearly between the nearest bins on each axis, and fades out past the
@@ -26,13 +28,19 @@ def annulus_histograms(Contours contours, const double[:, ::1] circles, int ring
     cdef float[:, :, ::1] padded = np.empty((rings + 2, sectors + 1, orientations + 1), np.float32)
     cdef double ring_width = log(outer / inner) / rings
     cdef double reach = outer * (outer / inner) ** (0.5 / rings)
-    cdef Neighbourhood near = Neighbourhood(reach * np.max(circles[:, 2]))
+    cdef bint affine = circles.shape[1] == 6
+    cdef double[::1] reaches = reach * np.asarray(circles[:, 2])
     cdef Py_ssize_t i
+    for i in range(circles.shape[0] if affine else 0):
+        reaches[i] *= elongation(&circles[i, 0])
+    cdef Neighbourhood near = Neighbourhood(np.max(reaches))
     cdef int count
     with nogil:
         for i in range(circles.shape[0]):
-            count = kernels().neighbours(&contours.points, circles[i, 0], circles[i, 1],
-                                         reach * circles[i, 2], &near.points)
+            count = kernels().neighbours(&contours.points, circles[i, 0], circles[i, 1], reaches[i],
+                                         &near.points)
+            if affine:
+                rectify(&near.points, count, &circles[i, 0])
             padded[:, :, :] = 0
             accumulate(&near.points, count, log(inner * circles[i, 2]) - ring_width / 2, 1 / ring_width,
                        circles[i, 3] / TURN if oriented else 0, rings, sectors, orientations, &padded[0, 0, 0])

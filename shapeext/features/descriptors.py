@@ -75,6 +75,7 @@ def extract_features(
     image: ImageLike,
     oriented: bool = False,
     *,
+    affine: bool = False,
     mask: ImageLike | None = None,
     radius_range: tuple[float, float] | None = None,
     max_count: int | None = None,
@@ -84,7 +85,8 @@ def extract_features(
     """Find regions and describe the contours around them.
 
     With `oriented`, sectors start at each region's angle, so that descriptors do not change when the
-    image turns. The other arguments are those of `detect_regions`.
+    image turns. With `affine`, rings follow each region's ellipse, so that descriptors change little
+    with the viewpoint. The other arguments are those of `detect_regions`.
     """
     annulus = Annulus(oriented=bool(oriented))
-    return Features(*search_image(image, annulus, mask, radius_range, max_count, settings, workers))
+    return Features(*search_image(image, annulus, affine, mask, radius_range, max_count, settings, workers))

@@ -16,6 +16,7 @@ from shapeext.features._circles import fit_circles
 from shapeext.features._edges import Contours
 from shapeext.features._peaks import Neighbour, maxima, seeds
 from shapeext.features._saliency import LevelSaliency
+from shapeext.features.affine import fit_ellipses, shape_matrices
 from shapeext.features.edges import level_contours
 from shapeext.features.saliency import circle_tables
 from shapeext.features.scale_space import Grid, ScaleSpace
@@ -23,6 +24,7 @@ from shapeext.features.settings import DEFAULT_SETTINGS, RegionSettings, check_s
 from shapeext.io.images import ImageLike, as_grey, as_mask
 
 # Turns a level's contours and (N, 4) circles of x, y, radius and angle on it into (N, D) float32 rows.
+# An affine search passes (N, 6) ellipses.
 Describe = Callable[[Contours, np.ndarray], np.ndarray]
 
 _LARGEST_RADIUS = 0.6  # of the image's short side
@@ -42,17 +44,22 @@ class Regions(Record):
         Saliency from 0 to 1; a complete circle scores about 0.5.
     angles : (N,) float
         Dominant direction of the supporting contours' outward normals, from -pi to pi.
+    shapes : (N, 2, 2) float
+        Symmetric, with a determinant of 1: a region's outline is ``center + radius * shape @ u`` for unit
+        vectors u, among which its angle is measured. The identity unless `affine` was asked for.
     """
 
     centers: np.ndarray
     radii: np.ndarray
     scores: np.ndarray
     angles: np.ndarray
+    shapes: np.ndarray
 
 
 def detect_regions(
     image: ImageLike,
     *,
+    affine: bool = False,
     mask: ImageLike | None = None,
     radius_range: tuple[float, float] | None = None,
     max_count: int | None = None,
@@ -65,6 +72,8 @@ def detect_regions(
     ----------
     image
         An array, a path or a PIL image.
+    affine
+        Upgrade each circle to the ellipse that its contours support best, for views at a slant.
     mask
         Keep only regions whose centre is on a nonzero pixel.
     radius_range
@@ -77,12 +86,13 @@ def detect_regions(
     workers
         Threads; by default, one per usable core.
     """
-    return search_image(image, _no_description, mask, radius_range, max_count, settings, workers)[0]
+    return search_image(image, _no_description, affine, mask, radius_range, max_count, settings, workers)[0]
 
 
 def search_image(
     image: ImageLike,
     describe: Describe,
+    affine: bool,
     mask: ImageLike | None,
     radius_range: tuple[float, float] | None,
     max_count: int | None,
@@ -94,6 +104,7 @@ def search_image(
     return search(
         ScaleSpace(grey),
         describe,
+        affine=bool(affine),
         mask=None if mask is None else as_mask(mask, grey.shape),
         radius_range=None if radius_range is None else _checks.interval("radius_range", radius_range, 1),
         max_count=None if max_count is None else _checks.integer("max_count", max_count),
@@ -106,6 +117,7 @@ def search(
     space: ScaleSpace,
     describe: Describe,
     *,
+    affine: bool = False,
     mask: np.ndarray | None = None,
     radius_range: tuple[float, float] | None = None,
     max_count: int | None = None,
@@ -117,7 +129,7 @@ def search(
     if len(grids) < 3:
         grids = [space.grid(max(space.width, space.height))] * 3  # one pixel, which has no region
     workers = min(workers, 1 + grids[0].width * grids[0].height // _PIXELS_PER_WORKER)
-    levels = _search_levels(space, grids, describe, settings, workers)
+    levels = _search_levels(space, grids, describe, affine, settings, workers)
 
     circles = np.concatenate([found.circles for found in levels])
     scores = np.concatenate([found.saliencies for found in levels]) / _FULL_SALIENCY
@@ -129,7 +141,8 @@ def search(
         x, y = np.clip(np.rint(circles[:, :2]), 0, (space.width - 1, space.height - 1)).astype(int).T
         keep &= mask[y, x]
     order = np.flatnonzero(keep)[np.argsort(-scores[keep], kind="stable")][:max_count]
-    regions = Regions(circles[order, :2], circles[order, 2], scores[order], circles[order, 3])
+    kept = circles[order]
+    regions = Regions(kept[:, :2], kept[:, 2], scores[order], kept[:, 3], shape_matrices(kept))
     return regions, _gather_rows([found.descriptions for found in levels], order)
 
 
@@ -166,7 +179,12 @@ def _level_grids(
 
 
 def _search_levels(
-    space: ScaleSpace, grids: list[Grid], describe: Describe, settings: RegionSettings, workers: int
+    space: ScaleSpace,
+    grids: list[Grid],
+    describe: Describe,
+    affine: bool,
+    settings: RegionSettings,
+    workers: int,
 ) -> list[_LevelRegions]:
     circle = circle_tables(settings)
     strongest = 0  # so far: it only prunes what the final cut would drop
@@ -186,6 +204,8 @@ def _search_levels(
         circles, on_stroke = fit_circles(
             contours, peaks, settings.radius, settings.locality * settings.radius
         )
+        if affine:
+            circles = fit_ellipses(contours, circles, settings.locality)
         # Smoothing with a variance of 4 / alpha^2 pulls a curved edge inwards by variance / (2 radius).
         circles[:, 2] += 2 / (settings.alpha**2 * settings.radius)
         descriptions = describe(contours, circles)

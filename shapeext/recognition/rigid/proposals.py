@@ -28,7 +28,7 @@ class Ballot(NamedTuple):
 
 
 def ballots(contour: Contour, limits: Limits) -> dict[int, list[Ballot]]:
-    """Cover the allowed poses, level by level. Mirror images have their own ballots, as they fit nearly as well."""
+    """Cover the allowed poses, level by level. Mirror images vote apart, as they may fit nearly as well."""
     first, last = (max(level_at(radius / VOTING_RADIUS), 0) for radius in limits.radii)
     found = {}
     for level in range(first, last + 1):
