@@ -16,9 +16,9 @@ typedef struct {
     float offset, gain;
 } sx_image;
 
-/* Samples at (x + column * step, y + row * step) of an image. */
+/* Samples at (x + column * step, y + row * row_step) of an image. */
 typedef struct {
-    double x, y, step;
+    double x, y, step, row_step;
     int width, height;
 } sx_grid;
 
@@ -30,6 +30,8 @@ enum {
     SX_KEY_ROWS = 64,    /* rows per column in a key and in the weight table */
     SX_KEY_ROW_SHIFT = 7,
     SX_KEY_COLUMN_SHIFT = 13,
+    SX_ORIENTATIONS = 12, /* of a cell, over half a turn */
+    SX_SHIFTS = 5,        /* positions of a template's part, on each axis */
     SX_ANGLE_STEPS = 4096,
     SX_OFFSET_STEPS = 62,
     SX_VOTE_COLUMNS = 64, SX_VOTE_ROWS = 4, /* positions that are voted for together */
@@ -64,6 +66,12 @@ typedef struct {
     float *x, *y, *angle /* turns */, *weight, *distance, *log_distance, *bearing /* turns */;
 } sx_neighbours;
 
+/* A window of rows x columns cells. A template has SX_SHIFTS - 1 fewer of each, and is stored with the
+ * window's row length, padded with zeros to `length`, a multiple of 16. */
+typedef struct {
+    int rows, columns, length;
+} sx_layout;
+
 /* How an image becomes a surface; `taps` is the centre and one side of a Gaussian. */
 typedef struct {
     const float *taps;
@@ -88,6 +96,15 @@ typedef struct {
     void (*raise_floor)(int16_t *corner, ptrdiff_t stride, int width, int height, int16_t value);
     int (*reach_floor)(const int16_t *values, const int16_t *floor, int width, int32_t *columns);
     int (*reach_value)(const int16_t *corner, ptrdiff_t stride, int width, int height, int16_t value, int32_t *places);
+
+    /* templates.c */
+    int (*gradient_cells)(const float *patch, ptrdiff_t stride, int columns, int rows, int size, float *cells);
+    void (*correlate)(const float *cells, const sx_layout *layout, const float *weights, float *out);
+    float (*flex)(const float *responses, const sx_layout *layout, const float *shares, float penalty, float ceiling,
+                  float *scratch);
+
+    /* products.c */
+    void (*products)(const float *rows, int depth, const float *block, float *out);
 
     /* neighbours.c */
     int (*neighbours)(const sx_contours *contours, float x, float y, float reach, const sx_neighbours *out);

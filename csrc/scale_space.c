@@ -72,7 +72,7 @@ static int resample(const sx_image *image, const sx_grid *grid, float pole, floa
         const int count = smaller(LANES, height - top);
         vfloat block[LANES];
         for (int i = 0; i < count; i++)
-            blend_rows(image, taps_at(grid->y + (top + i) * grid->step, grid->step, image->height), left, span,
+            blend_rows(image, taps_at(grid->y + (top + i) * grid->row_step, grid->row_step, image->height), left, span,
                        rows + i * padded_span);
         for (int x = 0; x < span; x += LANES) {
             UNROLL for (int i = 0; i < LANES; i++) block[i] = load(rows + i * padded_span + x);

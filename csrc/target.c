@@ -9,6 +9,8 @@
 #include "scale_space.c"
 #include "edges.c"
 #include "saliency.c"
+#include "templates.c"
+#include "products.c"
 #include "neighbours.c"
 #include "votes.c"
 #include "distances.c"
@@ -29,6 +31,10 @@ const sx_kernels TABLE(SX_TARGET) = {
     .raise_floor = raise_floor,
     .reach_floor = reach_floor,
     .reach_value = reach_value,
+    .gradient_cells = gradient_cells,
+    .correlate = correlate,
+    .flex = flex,
+    .products = products,
     .neighbours = neighbours,
     .vote = vote,
     .overlaps = overlaps,

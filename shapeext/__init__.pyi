@@ -16,6 +16,9 @@ from .io.annotations import read_annotations as read_annotations
 from .io.annotations import write_annotations as write_annotations
 from .io.images import read_image as read_image
 from .recognition.detections import Detections as Detections
+from .recognition.evaluation import Evaluation as Evaluation
+from .recognition.evaluation import evaluate as evaluate
+from .recognition.evaluation import score_detections as score_detections
 from .recognition.examples import Example as Example
 from .recognition.examples import crop_examples as crop_examples
 from .recognition.examples import read_examples as read_examples

@@ -11,6 +11,8 @@ cdef extern from "kernels.h" nogil:
         SX_KEY_ROWS
         SX_KEY_ROW_SHIFT
         SX_KEY_COLUMN_SHIFT
+        SX_ORIENTATIONS
+        SX_SHIFTS
         SX_ANGLE_STEPS
         SX_OFFSET_STEPS
         SX_VOTE_COLUMNS, SX_VOTE_ROWS, SX_VOTE_GROUP, SX_VOTE_GROUPS
@@ -23,7 +25,7 @@ cdef extern from "kernels.h" nogil:
         float offset, gain
 
     ctypedef struct sx_grid:
-        double x, y, step
+        double x, y, step, row_step
         int width, height
 
     ctypedef struct sx_contours:
@@ -48,6 +50,9 @@ cdef extern from "kernels.h" nogil:
         float* log_distance
         float* bearing
 
+    ctypedef struct sx_layout:
+        int rows, columns, length
+
     ctypedef struct sx_surface:
         const float* taps
         int radius
@@ -65,6 +70,10 @@ cdef extern from "kernels.h" nogil:
         void (*raise_floor)(int16_t*, ptrdiff_t, int, int, int16_t) nogil
         int (*reach_floor)(const int16_t*, const int16_t*, int, int32_t*) nogil
         int (*reach_value)(const int16_t*, ptrdiff_t, int, int, int16_t, int32_t*) nogil
+        int (*gradient_cells)(const float*, ptrdiff_t, int, int, int, float*) nogil
+        void (*correlate)(const float*, const sx_layout*, const float*, float*) nogil
+        float (*flex)(const float*, const sx_layout*, const float*, float, float, float*) nogil
+        void (*products)(const float*, int, const float*, float*) nogil
         int (*neighbours)(const sx_contours*, float, float, float, const sx_neighbours*) nogil
         void (*vote)(const uint8_t*, ptrdiff_t, const int32_t*, int, int, uint8_t*, uint8_t*, uint8_t*) nogil
         void (*overlaps)(const float*, const int32_t*, int, const float*, float*) nogil

@@ -6,6 +6,7 @@ from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, int64_t
 
 from shapeext._kernels cimport kernels
+from shapeext._ranking cimport insert
 
 from shapeext._kernels import cache_aligned
 
@@ -96,14 +97,6 @@ cdef inline bint settle(float* row, float query_sum, const float* sums, int32_t 
         back_distances[j] = distance if distance < back_distances[j] else back_distances[j]
         closer |= distance < worst
     return closer
-
-
-cdef inline void insert(float* distances, int64_t* indexes, int k, float distance, int64_t index) noexcept nogil:
-    cdef int place = k - 1
-    while place > 0 and distances[place - 1] > distance:
-        distances[place], indexes[place] = distances[place - 1], indexes[place - 1]
-        place -= 1
-    distances[place], indexes[place] = distance, index
 
 
 def exact_distances(const float[:, ::1] queries, const float[:, ::1] gallery, const int64_t[:, ::1] chosen):

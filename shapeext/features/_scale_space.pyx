@@ -12,7 +12,7 @@ def resample(Plane plane, double x, double y, double step, int width, int height
     """
     if not (0 < step <= 2.0001 and width > 0 and height > 0 and abs(x) + abs(y) + step * width < 1e9):
         raise ValueError("a grid needs a step of at most 2, at least one sample and a finite origin")
-    cdef sx_grid grid = sx_grid(x, y, min(step, 2), width, height)
+    cdef sx_grid grid = sx_grid(x, y, min(step, 2), min(step, 2), width, height)
     cdef Py_ssize_t stride = (width // SX_ROW_PADDING + 3) * SX_ROW_PADDING, row, column
     buffer = np.empty(height * stride + SX_ROW_PADDING, np.float32)
     cdef float[::1] flat = buffer

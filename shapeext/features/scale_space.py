@@ -39,7 +39,9 @@ class Grid(NamedTuple):
         )
 
 
-class _Octave(NamedTuple):
+class Octave(NamedTuple):
+    """The image at a step that is a power of two, with its standard deviation there."""
+
     grid: Grid
     plane: Plane
     contrast: float
@@ -61,7 +63,7 @@ class ScaleSpace:
         self.height, self.width = grey.shape
         plane = Plane.normalised(grey)
         contrast, self.noise = contrast_and_noise(plane)
-        self._octaves = {0: _Octave(self.grid(1), plane, contrast)}
+        self._octaves = {0: Octave(self.grid(1), plane, contrast)}
         self._lock = threading.RLock()
 
     def grid(self, step: float) -> Grid:
@@ -78,8 +80,8 @@ class ScaleSpace:
     def contrast(self, step: float) -> float:
         """Return the standard deviation of the image at `step`. Thin lines fade as the step grows."""
         number, beyond = divmod(max(math.log2(step), 0), 1)
-        finer = self._octave(int(number)).contrast
-        return finer ** (1 - beyond) * self._octave(int(number) + 1).contrast ** beyond if beyond else finer
+        finer = self.octave(int(number)).contrast
+        return finer ** (1 - beyond) * self.octave(int(number) + 1).contrast ** beyond if beyond else finer
 
     def sample(self, grid: Grid) -> np.ndarray:
         """Return the float32 image on `grid`. Outside the image its border repeats."""
@@ -87,14 +89,15 @@ class ScaleSpace:
 
     def smoothed(self, grid: Grid, pole: float) -> np.ndarray:
         """Return the padded rows of the image on `grid`, after Deriche's recursion."""
-        source, plane, _ = self._octave(max(0, math.ceil(math.log2(grid.step) - 1e-9) - 1))
+        source, plane, _ = self.octave(max(0, math.ceil(math.log2(grid.step) - 1e-9) - 1))
         x, y = (grid.x - source.x) / source.step, (grid.y - source.y) / source.step
         return resample(plane, x, y, grid.step / source.step, grid.width, grid.height, pole)
 
-    def _octave(self, number: int) -> _Octave:
+    def octave(self, number: int) -> Octave:
+        """Return the image at a step of ``2**number``."""
         with self._lock:
             if number not in self._octaves:
                 grid = self.grid(2**number)
                 plane = Plane(self.sample(grid))
-                self._octaves[number] = _Octave(grid, plane, contrast_and_noise(plane)[0])
+                self._octaves[number] = Octave(grid, plane, contrast_and_noise(plane)[0])
             return self._octaves[number]

@@ -102,7 +102,7 @@ def climb(const double[:, ::1] poses, const double[::1] weights, const int64_t[:
 
 
 def distinct(const double[:, ::1] modes, const int64_t[::1] groups, Window window, Py_ssize_t limit):
-    """Return the first `limit` rows that are not within half a window of an earlier one of them."""
+    """Return the first `limit` rows that are not within a window of an earlier one of them."""
     cdef int64_t[::1] kept = np.empty(modes.shape[0], np.int64)
     cdef Py_ssize_t count = 0, i, k, j
     cdef double reach, turn
@@ -116,7 +116,7 @@ def distinct(const double[:, ::1] modes, const int64_t[::1] groups, Window windo
                 turn = modes[i, 3] - modes[j, 3]
                 if (((modes[i, 0] - modes[j, 0]) ** 2 + (modes[i, 1] - modes[j, 1]) ** 2) / reach ** 2
                         + ((modes[i, 2] - modes[j, 2]) / window.log_size) ** 2
-                        + ((turn - TURN * rint(turn / TURN)) / window.angle) ** 2 < 0.25):
+                        + ((turn - TURN * rint(turn / TURN)) / window.angle) ** 2 < 1):
                     break
             else:
                 kept[count] = i

@@ -20,6 +20,10 @@ class Window(NamedTuple):
     log_size: float
     angle: float
 
+    def halved(self) -> "Window":
+        """Return a window half as wide."""
+        return Window(self.position / 2, self.log_size / 2, self.angle / 2)
+
     def distances(self, poses: np.ndarray, centres: np.ndarray) -> np.ndarray:
         """Return the squared distances of poses from centres, in windows; the leading axes broadcast."""
         x, y, log_size, angle = np.moveaxis(poses - centres, -1, 0)
@@ -57,5 +61,10 @@ def find_modes(
 
     densities = climb(poses, weights, cells, window._asdict(), starts, start_groups)
     ranked = np.argsort(-densities, kind="stable")
-    kept = ranked[distinct(starts[ranked], start_groups[ranked], window._asdict(), count)]
+    kept = ranked[distinct_poses(starts[ranked], start_groups[ranked], window.halved(), count)]
     return Modes(starts[kept], start_groups[kept], densities[kept])
+
+
+def distinct_poses(poses: np.ndarray, groups: np.ndarray, window: Window, count: int) -> np.ndarray:
+    """Return the first `count` rows that are not within a window of an earlier one of them."""
+    return distinct(poses, groups, window._asdict(), count)

@@ -6,6 +6,7 @@ from shapeext import _checks
 from shapeext._workers import count_workers
 from shapeext.io.files import PathLike
 from shapeext.io.images import ImageLike, as_grey
+from shapeext.recognition.category.model import CategoryModel
 from shapeext.recognition.examples import Example, Specimen, load_specimen
 from shapeext.recognition.jurie_schmid import JurieSchmidModel
 from shapeext.recognition.model import Model
@@ -13,6 +14,7 @@ from shapeext.recognition.rigid.model import RigidModel
 from shapeext.recognition.storage import read_model
 
 METHODS: dict[str, type[Model]] = {
+    "category": CategoryModel,
     "jurie-schmid": JurieSchmidModel,
     "rigid": RigidModel,
 }

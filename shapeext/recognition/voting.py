@@ -20,12 +20,15 @@ from shapeext.features.scale_space import ScaleSpace
 from shapeext.features.settings import DEFAULT_SETTINGS, RegionSettings
 from shapeext.io.images import ImageLike
 from shapeext.recognition import storage
-from shapeext.recognition.detections import Detections, linear_parts
+from shapeext.recognition.detections import Detections, linear_parts, suppress_overlaps
 from shapeext.recognition.examples import Specimen
 from shapeext.recognition.mean_shift import Modes, Window, find_modes
 from shapeext.recognition.model import Model, Rotation, Search
 
 _ANGLE_STEP = math.radians(20)
+_PIXELS_PER_BUDGET = 400_000
+_HYPOTHESES_PER_OBJECT = 16
+_RESOLVED_RADIUS = 0.12  # the smallest objects get by with features from this fraction of their size
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -40,23 +43,16 @@ class Votes(Record):
         The model's feature that it matched.
     poses : (N, 4) float
         The object's centre x and y, the log of its size (the root of its box's area) and its angle.
-    mirrored : (N,) bool
-    labels : (N,) int
-        Places in the model's labels.
+    groups : (N,) int
+        Only votes of one group can agree. Each label has a group for each way that it can face.
     weights : (N,) float
     """
 
     regions: Regions
     features: np.ndarray
     poses: np.ndarray
-    mirrored: np.ndarray
-    labels: np.ndarray
+    groups: np.ndarray
     weights: np.ndarray
-
-    @property
-    def groups(self) -> np.ndarray:
-        """Votes agree only within a group: twice the label, plus 1 if mirrored."""
-        return 2 * self.labels + self.mirrored
 
 
 class VotingModel(Model):
@@ -67,7 +63,7 @@ class VotingModel(Model):
     settings: ClassVar[RegionSettings] = DEFAULT_SETTINGS
     smallest_radius: ClassVar[float]  # of a feature, as a fraction of its object's size
     smallest_object: ClassVar[float]  # the size, in pixels, from which objects are sought by default
-    hypotheses: ClassVar[int]  # per megapixel, or per image if that is smaller
+    hypotheses: ClassVar[int]  # for an ordinary photograph; larger images get more
     schema: ClassVar[storage.Schema] = {
         **Model.schema,
         "feature_circles": ("f4", "features", 3),  # x, y and radius in the object's frame, whose size is 1
@@ -81,7 +77,9 @@ class VotingModel(Model):
         if not len(circles) or circles[:, 2].min() < 1e-3 or abs(circles).max() > 1e3:
             raise ValueError("feature_circles is empty or out of range")
         self._sides = boxes[:, 2:] - boxes[:, :2]
-        self._feature_labels = self.arrays["example_labels"][self.arrays["feature_examples"]]
+        # Examples of one shape vote together; a flipped one shows that shape's mirror image.
+        self._example_shapes = self.arrays["example_labels"]
+        self._example_flipped = np.zeros(len(boxes), bool)
 
     @abstractmethod
     def _match(self, descriptors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -108,22 +106,39 @@ class VotingModel(Model):
         """Return, for each detection, the votes that agree with it."""
         sizes = found.scales * np.sqrt(self._sides[found.examples].prod(axis=1))
         poses = np.c_[found.corners.mean(axis=1) - 0.5, np.log(sizes), found.angles]
-        groups = 2 * self.arrays["example_labels"][found.examples] + found.mirrored
+        groups = self._groups(found.examples, found.mirrored)
         return [votes[self._agreeing(votes, pose, group)] for pose, group in zip(poses, groups, strict=True)]
 
     def _agreeing(self, votes: Votes, pose: np.ndarray, group: int) -> np.ndarray:
         near = np.flatnonzero(abs(votes.poses[:, 0] - pose[0]) < self.window.position * math.exp(pose[2]))
-        same = 2 * votes.labels[near] + votes.mirrored[near] == group
-        return near[same & (self.window.distances(votes.poses[near], pose) < 1)]
+        return near[(votes.groups[near] == group) & (self.window.distances(votes.poses[near], pose) < 1)]
+
+    def _groups(self, examples: np.ndarray, mirrored: np.ndarray) -> np.ndarray:
+        return 2 * self._example_shapes[examples] + (mirrored ^ self._example_flipped[examples])
 
     def _detect(self, search: Search) -> Detections:
         space = ScaleSpace(search.grey)
         votes = self._cast_votes(search, space)
-        count = math.ceil(self.hypotheses * max(1, search.grey.size / 1e6))
         votes = votes if search.mask is None else votes[search.allows(votes.poses[:, :2])]
-        return self._verify(
-            search, space, votes, find_modes(votes.poses, votes.weights, votes.groups, self.window, count)
-        )
+        count = math.ceil(self.hypotheses * self._effort * max(1, search.grey.size / _PIXELS_PER_BUDGET))
+        while True:
+            modes = find_modes(votes.poses, votes.weights, votes.groups, self.window, count)
+            found = self._verify(search, space, votes, modes)
+            confident = found[
+                np.argsort(-found.scores, kind="stable")[: (found.scores >= self.threshold).sum()]
+            ]
+            # An image full of objects needs more hypotheses than one with a few.
+            if (
+                len(modes.poses) < count
+                or len(suppress_overlaps(confident, self.default_overlap)) < count / _HYPOTHESES_PER_OBJECT
+            ):
+                return found
+            count *= 3
+
+    @property
+    def _effort(self) -> float:
+        """Shapes compete for votes and hypotheses, so several need only a few more than one."""
+        return float(self._example_shapes.max() + 1) ** 0.3
 
     def _cast_votes(self, search: Search, space: ScaleSpace) -> Votes:
         first, last = search.angles
@@ -144,7 +159,7 @@ class VotingModel(Model):
         regions, matches = region_search.search(
             space,
             match,
-            radius_range=(max(self.smallest_radius * smallest, 2), max(largest, 2)),
+            radius_range=(max(_RESOLVED_RADIUS * smallest, 2), max(largest / 2, 2)),
             settings=self.settings,
             workers=search.workers,
         )
@@ -159,14 +174,8 @@ class VotingModel(Model):
         x, y = np.where(mirrored, -sizes, sizes) * circles[:, 0], sizes * circles[:, 1]
         cos, sin = np.cos(angles)[view // len(mirrors)], np.sin(angles)[view // len(mirrors)]
         centres = regions.centers[voter] - np.c_[cos * x - sin * y, sin * x + cos * y]
-        votes = Votes(
-            regions[voter],
-            features,
-            np.c_[centres, np.log(sizes), angle],
-            mirrored,
-            self._feature_labels[features],
-            weights,
-        )
+        groups = self._groups(self.arrays["feature_examples"][features], mirrored)
+        votes = Votes(regions[voter], features, np.c_[centres, np.log(sizes), angle], groups, weights)
         margin = math.exp(self.window.log_size)
         return votes[(sizes > smallest / margin) & (sizes < largest * margin)]
 

@@ -1,0 +1,1 @@
+"""Few-shot detection of categories: whitened features vote, and whitened templates with parts verify."""

@@ -1,0 +1,9 @@
+import numpy as np
+
+DIMENSIONS: int
+
+def as_blocks(columns: np.ndarray) -> np.ndarray: ...
+def whiten(descriptors: np.ndarray, mean: np.ndarray, projection: np.ndarray) -> np.ndarray: ...
+def most_similar(
+    queries: np.ndarray, blocks: np.ndarray, k: int, least: float
+) -> tuple[np.ndarray, np.ndarray]: ...

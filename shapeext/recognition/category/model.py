@@ -1,0 +1,191 @@
+"""The category model: the paper's voting, with discriminative features, and templates as its verifier."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import ClassVar, Self
+
+import numpy as np
+
+from shapeext._workers import thread_map
+from shapeext.features.scale_space import ScaleSpace
+from shapeext.features.settings import RegionSettings
+from shapeext.recognition import storage
+from shapeext.recognition.category._similarity import DIMENSIONS, as_blocks, most_similar, whiten
+from shapeext.recognition.category._windows import ORIENTATIONS
+from shapeext.recognition.category.background import background
+from shapeext.recognition.category.grouping import by_aspect
+from shapeext.recognition.category.recipe import Recipe
+from shapeext.recognition.category.shapes import SCHEMA, Shape, learn_shape, pack_shapes, unpack_shapes
+from shapeext.recognition.category.voters import ANNULUS, WINDOW, choose_voters, whitening
+from shapeext.recognition.category.windows import Frames
+from shapeext.recognition.detections import Detections
+from shapeext.recognition.examples import Specimen
+from shapeext.recognition.mean_shift import Modes, Window, distinct_poses
+from shapeext.recognition.model import Search, label_numbers
+from shapeext.recognition.voting import Votes, VotingModel
+
+_THRESHOLD, _HIGHEST_THRESHOLD = 0.5, 0.9
+_SAME_OBJECT = Window(position=0.15, log_size=0.2, angle=0.3)
+_SMALLEST_PRIOR = math.log(1 / 8)  # below this share of the image's size, all sizes are alike
+_DECOYS = 20
+
+
+class CategoryModel(VotingModel):
+    """Objects that vary. A score rises with how far the evidence stands above that of clutter."""
+
+    method = "category"
+    recipe: ClassVar[Recipe] = Recipe()
+    annulus = ANNULUS
+    window = WINDOW
+    settings = RegionSettings(scale_step=2**0.25, window=7)
+    smallest_radius = 0.06
+    smallest_object = 40
+    hypotheses = 60
+    schema: ClassVar[storage.Schema] = {
+        **VotingModel.schema,
+        **SCHEMA,
+        "descriptor_mean": ("f4", ANNULUS.size),
+        "projection": ("f4", ANNULUS.size, DIMENSIONS),
+        "feature_vectors": ("f4", "features", DIMENSIONS),
+        "feature_weights": ("f4", "features"),
+        "cell_mean": ("f4", ORIENTATIONS),
+    }
+
+    def __init__(self, labels: Sequence[str], threshold: float, arrays: Mapping[str, np.ndarray]) -> None:
+        super().__init__(labels, threshold, arrays)
+        if self.arrays["feature_weights"].min() <= 0:
+            raise ValueError("feature_weights must be positive")
+        self._projection = as_blocks(self.arrays["projection"])
+        self._blocks = as_blocks(self.arrays["feature_vectors"].T * math.sqrt(DIMENSIONS))
+        self._verifiers = unpack_shapes(self.arrays, self.recipe)
+        self._example_shapes = self.arrays["example_shapes"]
+        self._example_flipped = self.arrays["example_flipped"]
+
+    @classmethod
+    def fit(cls, specimens: list[Specimen], negatives: list[Specimen], workers: int) -> Self:
+        _, labels = label_numbers(specimens)
+        boxes = np.array([specimen.box for specimen in specimens])
+        aspects = (boxes[:, 2] - boxes[:, 0]) / (boxes[:, 3] - boxes[:, 1])
+        of_label = [np.flatnonzero(labels == label) for label in range(labels.max() + 1)]
+        members = [rows[part] for rows in of_label for part in by_aspect(aspects[rows])]
+        arrays = cls._learn_voters(specimens, members, workers)
+
+        def with_decoys(decoys: Sequence[np.ndarray | None]) -> Self:
+            def learn(number: int) -> Shape:
+                return learn_shape([specimens[i] for i in members[number]], cls.recipe, decoys[number])
+
+            shapes = pack_shapes(members, thread_map(learn, range(len(members)), workers))
+            return cls._from_specimens(
+                specimens, _THRESHOLD, cell_mean=background().cell_mean, **arrays, **shapes
+            )
+
+        model = with_decoys([None] * len(members))
+        if not negatives:
+            return model
+        model = with_decoys(model._decoys(negatives, workers))
+        hardest = max(
+            found.scores.max(initial=0) for found in thread_map(model._false_alarms, negatives, workers)
+        )
+        return model.with_threshold(float(np.clip(hardest + 0.01, _THRESHOLD, _HIGHEST_THRESHOLD)))
+
+    @classmethod
+    def _learn_voters(
+        cls, specimens: list[Specimen], members: list[np.ndarray], workers: int
+    ) -> dict[str, np.ndarray]:
+        mean, projection = background().descriptor_mean, whitening(cls.recipe)
+        each_circles, descriptors = zip(*thread_map(cls._example_features, specimens, workers), strict=True)
+        owners = np.repeat(np.arange(len(specimens)), list(map(len, each_circles)))
+        circles = np.concatenate(each_circles)
+        vectors = whiten(np.concatenate(descriptors), mean, as_blocks(projection))
+        weights = np.zeros(len(owners))
+        for rows in members:
+            own = np.isin(owners, rows)
+            weights[own] = choose_voters(vectors[own], circles[own], owners[own], cls.recipe)
+        voters = weights > 0
+        return {
+            "descriptor_mean": mean,
+            "projection": projection,
+            "feature_circles": circles[voters],
+            "feature_examples": owners[voters],
+            "feature_vectors": vectors[voters],
+            "feature_weights": weights[voters],
+        }
+
+    def _false_alarms(self, negative: Specimen) -> Detections:
+        left, top, right, bottom = np.rint(negative.box).clip(0).astype(int)
+        inside = np.zeros(negative.grey.shape, bool)
+        inside[top:bottom, left:right] = True
+        return self.find(negative.grey, min_score=0, mask=inside, workers=1)
+
+    def _decoys(self, negatives: list[Specimen], workers: int) -> list[np.ndarray | None]:
+        """Return, for each shape, the mean cells of what the model most takes for it in the negatives."""
+        each = thread_map(self._false_alarms, negatives, workers)
+        sources, found = np.repeat(np.arange(len(each)), list(map(len, each))), Detections.concatenate(each)
+        sides = np.linalg.norm(np.diff(found.corners[:, :3], axis=1), axis=2)
+        frames = Frames(found.corners.mean(axis=1) - 0.5, sides, np.zeros(len(found)))
+        groups, ranked = (
+            self._groups(found.examples, found.mirrored),
+            np.argsort(-found.scores, kind="stable"),
+        )
+        decoys: list[np.ndarray | None] = []
+        for number, verifier in enumerate(self._verifiers):
+            rows = ranked[groups[ranked] // 2 == number][:_DECOYS]
+            cells = [
+                verifier.cells(ScaleSpace(negatives[sources[i]].grey), frames[i], groups[i] % 2) for i in rows
+            ]
+            decoys.append(np.average(cells, axis=0, weights=found.scores[rows] + 1e-9) if cells else None)
+        return decoys
+
+    def _match(self, descriptors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        vectors = whiten(descriptors, self.arrays["descriptor_mean"], self._projection)
+        count = round(self.recipe.votes_per_region * self._effort)
+        features, margins = most_similar(vectors, self._blocks, count, self.recipe.least_similarity)
+        return features, margins * self.arrays["feature_weights"][features]
+
+    def _verify(self, search: Search, space: ScaleSpace, votes: Votes, modes: Modes) -> Detections:
+        """Align every mode with a coarse template, then score the best few with the fine ones."""
+        recipe, shapes = self.recipe, modes.groups // 2
+        poses, sides, promise = modes.poses.copy(), np.empty((len(shapes), 2)), np.empty(len(shapes))
+
+        def prior(rows: np.ndarray) -> np.ndarray:
+            """An image holds many more small windows than large ones, and so more lucky ones."""
+            relative = poses[rows, 2] - math.log(search.grey.size) / 2
+            return recipe.size_prior * (relative.clip(_SMALLEST_PRIOR, 0) - _SMALLEST_PRIOR / 2)
+
+        def place(rows: np.ndarray, frames: Frames) -> None:
+            poses[rows, :2], sides[rows] = frames.centres, frames.sides
+            poses[rows, 2] = np.log(frames.sides.prod(axis=1)) / 2
+
+        def sketch(group: int) -> None:
+            rows, verifier = np.flatnonzero(modes.groups == group), self._verifiers[group // 2]
+            frames, response = verifier.sketch(space, poses[rows], group % 2)
+            place(rows, frames)
+            promise[rows] = response + prior(rows) + recipe.vote_weight * np.log(modes.densities[rows] + 1e-9)
+
+        thread_map(sketch, np.unique(modes.groups), search.workers)
+        ranked = np.argsort(-promise, kind="stable")
+        count = math.ceil(recipe.finalists * max(len(ranked) / self.hypotheses, 1))
+        finalists = ranked[distinct_poses(poses[ranked], shapes[ranked], _SAME_OBJECT, count)]
+        evidence, examples, mirrored = (
+            np.zeros(len(shapes)),
+            np.zeros(len(shapes), int),
+            np.zeros(len(shapes), bool),
+        )
+
+        def judge(shape: int) -> None:
+            rows = finalists[shapes[finalists] == shape]
+            frames = Frames(poses[rows, :2], sides[rows], poses[rows, 3])
+            verdict = self._verifiers[shape].judge(space, frames, search.mirror)
+            place(rows, verdict.frames)
+            evidence[rows], examples[rows], mirrored[rows] = (
+                verdict.evidence + prior(rows),
+                verdict.examples,
+                verdict.mirrored,
+            )
+
+        thread_map(judge, np.unique(shapes[finalists]), search.workers)
+        excess = (evidence - recipe.even_odds) / recipe.score_width
+        scores = 0.5 + 0.5 * excess / np.hypot(1, excess)  # never quite 0 or 1, so ranks survive
+        return self._placed(
+            search, *(column[finalists] for column in (examples, poses, sides, mirrored, scores))
+        )

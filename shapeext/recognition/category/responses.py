@@ -1,0 +1,87 @@
+"""How templates respond to a window: part by part, and to shifts and stretches of the whole."""
+
+import math
+from functools import cache
+
+import numpy as np
+
+from shapeext._kernels import cache_aligned
+from shapeext.features.scale_space import ScaleSpace
+from shapeext.recognition.category._windows import SHIFTS, Comparison
+from shapeext.recognition.category.recipe import Recipe
+from shapeext.recognition.category.windows import Frames, frame_cells, mirrored_cells
+
+REACH = SHIFTS // 2
+_PART_SIDE = 7  # cells; the `flex` kernel is written for it
+TUNE = dict(stretch=0.1, aspect=10.0, shift=0.02)
+
+
+class Templates:
+    """(N, orientations, rows, columns) templates of one shape at one resolution, facing both ways.
+
+    A `facing` is 0 for the templates as given and 1 for their mirror images.
+    """
+
+    def __init__(self, weights: np.ndarray, cell_mean: np.ndarray, recipe: Recipe) -> None:
+        self._recipe, self._cell_mean = recipe, cell_mean
+        self._rows, self._columns = weights.shape[2:]
+        self.grid = self._rows - 2 * recipe.context, self._columns - 2 * recipe.context
+        both = np.stack([weights, mirrored_cells(weights)])
+        self._means = self._laid_out(both.mean(axis=1))
+        # With this gain the response of a typical part to clutter has a variance of 1.
+        self._parts = self._laid_out(both * (math.sqrt(self._rows * self._columns) / _PART_SIDE))
+        inner = np.zeros(weights.shape[2:])
+        inner[1:-1, 1:-1] = 1
+        self._shares = self._laid_out(inner / inner.sum())
+
+    def windows(self, space: ScaleSpace, frames: Frames) -> np.ndarray:
+        """Return the frames' cells, with room for every shift."""
+        return frame_cells(space, frames, self.grid, self._recipe.context + REACH, self._cell_mean)
+
+    def scores(self, windows: np.ndarray, facing: int) -> np.ndarray:
+        """Return (windows, templates) scores. Each template bends to the window on its own."""
+        comparison, recipe = Comparison(windows, len(self._shares)), self._recipe
+        return comparison.flexible_scores(
+            self._parts[facing], self._shares, recipe.shift_penalty, recipe.part_ceiling
+        )
+
+    def align(self, windows: np.ndarray, frames: Frames, facing: int) -> tuple[Frames, np.ndarray]:
+        """Shift and stretch each frame to where the mean template responds most; return that response too.
+
+        Such a move shifts every row and every column of cells by its own amount, so the response to any
+        move is interpolated from the cells' responses to whole shifts, without looking at the image again.
+        """
+        count, rows, columns = len(windows), self._rows, self._columns
+        responses = Comparison(windows, len(self._shares)).responses(self._means[facing])
+        responses = responses[..., : rows * (columns + 2 * REACH)].reshape(count, SHIFTS, SHIFTS, rows, -1)
+        by_axis = responses[..., :columns].transpose(0, 1, 3, 2, 4).reshape(count, SHIFTS * rows, -1)
+        down, across, moves, costs = _moves(self.grid, self._recipe.context, self._recipe.align)
+        totals = (down @ by_axis @ across.T).reshape(count, -1) - costs
+        best = totals.argmax(axis=1)
+        return frames.moved(moves[best, :2], moves[best, 2:]), totals[np.arange(count), best]
+
+    def _laid_out(self, cells: np.ndarray) -> np.ndarray:
+        lead = [(0, 0)] * (cells.ndim - 2)
+        flat = np.pad(cells, [*lead, (0, 0), (0, 2 * REACH)]).reshape(*cells.shape[:-2], -1)
+        return cache_aligned(np.pad(flat, [*lead, (0, -flat.shape[-1] % 16)]).astype(np.float32))
+
+
+@cache
+def _moves(grid: tuple[int, int], context: int, free: bool) -> tuple[np.ndarray, ...]:
+    """Return interpolation weights down and across, and for each pair of their rows the move (shift x
+    and y, stretch x and y) and its cost."""
+    cells = math.sqrt(grid[0] * grid[1])
+    shifts, stretches = (np.arange(-3, 4) / 2, np.arange(-2, 3) * 0.8 / cells) if free else ([0.0], [0.0])
+    shift, stretch = (axis.ravel() for axis in np.meshgrid(shifts, stretches))
+
+    def interpolation(count: int) -> np.ndarray:
+        positions = np.arange(-context, count + context) - (count - 1) / 2
+        moved = (shift[:, None] + np.expm1(stretch)[:, None] * positions).clip(-REACH, REACH)
+        apart = abs(moved[:, None] - np.arange(-REACH, REACH + 1)[:, None])
+        cubic = np.where(apart < 1, 1 + apart**2 * (1.5 * apart - 2.5), -0.5 * (apart - 1) * (apart - 2) ** 2)
+        return (cubic * (apart < 2)).reshape(len(shift), -1).astype(np.float32)
+
+    y, x = np.divmod(np.arange(len(shift) ** 2), len(shift))
+    moves = np.column_stack([shift[x] / grid[1], shift[y] / grid[0], np.exp(stretch[x]), np.exp(stretch[y])])
+    costs = TUNE["aspect"] * (stretch[x] - stretch[y]) ** 2 + TUNE["shift"] * (shift[x] ** 2 + shift[y] ** 2)
+    return interpolation(grid[0]), interpolation(grid[1]), moves, costs.astype(np.float32)
