@@ -16,6 +16,8 @@ SECTIONS = [
     "affine_regions",
     "categories",
     "category_speed",
+    "parts",
+    "part_speed",
     "spectrum",
 ]
 

@@ -13,6 +13,7 @@
 #include "products.c"
 #include "neighbours.c"
 #include "votes.c"
+#include "alignment.c"
 #include "distances.c"
 #include "curvature.c"
 
@@ -37,6 +38,8 @@ const sx_kernels TABLE(SX_TARGET) = {
     .products = products,
     .neighbours = neighbours,
     .vote = vote,
+    .match = match,
+    .normal_equations = normal_equations,
     .overlaps = overlaps,
     .curvature = curvature,
 };

@@ -15,6 +15,7 @@ cdef extern from "kernels.h" nogil:
         SX_SHIFTS
         SX_ANGLE_STEPS
         SX_OFFSET_STEPS
+        SX_CONTOUR_POINTS, SX_UNKNOWNS, SX_MAP_FRAME
         SX_VOTE_COLUMNS, SX_VOTE_ROWS, SX_VOTE_GROUP, SX_VOTE_GROUPS
         SX_SPECTRUM_BINS
 
@@ -53,6 +54,18 @@ cdef extern from "kernels.h" nogil:
     ctypedef struct sx_layout:
         int rows, columns, length
 
+    ctypedef struct sx_edge_map:
+        int width, height
+        const uint32_t* codes
+        const uint8_t* directions
+
+    ctypedef struct sx_placement:
+        float x, y, xx, xy, yx, yy, swell, flip
+        int polarity
+
+    ctypedef struct sx_matches:
+        float* support
+
     ctypedef struct sx_surface:
         const float* taps
         int radius
@@ -76,6 +89,10 @@ cdef extern from "kernels.h" nogil:
         void (*products)(const float*, int, const float*, float*) nogil
         int (*neighbours)(const sx_contours*, float, float, float, const sx_neighbours*) nogil
         void (*vote)(const uint8_t*, ptrdiff_t, const int32_t*, int, int, uint8_t*, uint8_t*, uint8_t*) nogil
+        void (*match)(
+            const sx_edge_map*, const sx_placement*, const float*, int, float, const float*, sx_matches*
+        ) nogil
+        float (*normal_equations)(const sx_matches*, int, float, int, float[][8]) nogil
         void (*overlaps)(const float*, const int32_t*, int, const float*, float*) nogil
         int (*curvature)(
             const sx_image*, const sx_surface*, int, int, int, int, const uint8_t*, float*, int64_t*

@@ -4,6 +4,8 @@ import numpy as np
 
 from shapeext.recognition.rigid._edge_map import EdgeMap
 
+POINTS: int
+
 class Aligner:
     def __init__(self, edges: EdgeMap, contour: np.ndarray, finest: float, polarity: bool) -> None: ...
     def fit(

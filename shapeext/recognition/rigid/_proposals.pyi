@@ -4,8 +4,7 @@ from shapeext.recognition.rigid._edge_map import EdgeMap
 
 ORIENTATIONS: int
 VOTERS: int
-REACH: int
 
 class Responses:
     def __init__(self, edges: EdgeMap) -> None: ...
-    def peaks(self, voters: np.ndarray, least: float) -> np.ndarray: ...
+    def vote(self, voters: np.ndarray, least: float) -> np.ndarray: ...

@@ -3,10 +3,12 @@
 import numpy as np
 
 from libc.stdint cimport int32_t, uint8_t, uint32_t
+from libc.string cimport memcpy
 
 from shapeext._kernels cimport (SX_ANGLE_STEPS, SX_BAND, SX_KEY_COLUMN_SHIFT, SX_KEY_ROW_SHIFT,
-                                SX_VOTE_COLUMNS, SX_VOTE_GROUP, SX_VOTE_GROUPS, SX_VOTE_ROWS, kernels)
-from shapeext.recognition.rigid._edge_map cimport EdgeMap, angle_steps, x_offset, y_offset
+                                SX_OFFSET_STEPS, SX_VOTE_COLUMNS, SX_VOTE_GROUP, SX_VOTE_GROUPS,
+                                SX_VOTE_ROWS, kernels)
+from shapeext.recognition.rigid._edge_map cimport EdgeMap
 
 cdef enum:
     PLANES = 8  # orientations over half a turn
@@ -16,10 +18,11 @@ cdef enum:
     FULL = 10  # the response on an edge, over the background
     NEUTRAL = 5  # the background where there are no edges; clutter lowers it
     CELL = 8  # pixels that share one background
-    MARGIN = 48  # room for the voters of a position at the border
+    PACE = 2  # pixels from one position that is voted for to the next
+    MARGIN = 56  # room for the voters of a position at the border
     FEWEST_EDGES = 12
 
-ORIENTATIONS, VOTERS, REACH = PLANES, SX_VOTE_GROUP * SX_VOTE_GROUPS, MARGIN
+ORIENTATIONS, VOTERS = PLANES, SX_VOTE_GROUP * SX_VOTE_GROUPS
 
 
 def _stamps():
@@ -34,38 +37,44 @@ cdef const uint8_t[:, :, :, ::1] STAMPS = _stamps()
 
 
 cdef class Responses:
-    """One byte plane per orientation: high near an edge that runs that way, less the local average."""
+    """One byte plane per orientation: high near an edge that runs that way, less the local average.
+
+    A row holds its even columns and then its odd ones, so that the positions of a vote lie side by side.
+    """
 
     cdef EdgeMap edges
     cdef uint8_t[:, :, ::1] planes
 
     def __cinit__(self, EdgeMap edges not None):
         self.edges = edges
-        cdef Py_ssize_t rows = (edges.height // CELL + 2) * CELL + 2 * MARGIN
-        cdef Py_ssize_t columns = ((edges.width + 2 * MARGIN) // SX_VOTE_COLUMNS + 2) * SX_VOTE_COLUMNS
+        cdef Py_ssize_t rows = (edges.map.height // CELL + 2) * CELL + 2 * MARGIN
+        cdef Py_ssize_t block = PACE * SX_VOTE_COLUMNS
+        cdef Py_ssize_t columns = (edges.map.width + block - 1) // block * block + 2 * MARGIN
         self.planes = np.zeros((PLANES, rows, columns), np.uint8)
         cdef int32_t[:, :, ::1] sums = np.zeros((PLANES, rows // CELL, columns // CELL), np.int32)
-        cdef uint8_t[::1] background = np.full(columns, NEUTRAL, np.uint8)
+        cdef uint8_t[:, ::1] scratch = np.full((2, columns), NEUTRAL, np.uint8)
         with nogil:
             self.stamp_edges(sums)
-            self.add_background(sums, &background[0])
+            self.add_background(sums, &scratch[0, 0], &scratch[1, 0])
 
     cdef void stamp_edges(self, int32_t[:, :, ::1] sums) noexcept nogil:
         cdef Py_ssize_t band, i, x, y, across, first
-        cdef int tilt, shift, turn, plane, tap, gained, before
+        cdef int angle, tilt, shift, turn, plane, tap, gained, before
         cdef uint32_t key, code
         cdef uint8_t* pixel
         cdef const uint8_t* stamp
         cdef const int32_t* starts = self.edges.contours.points.starts
-        for band in range((self.edges.height + SX_BAND - 1) // SX_BAND):
-            first = band * (self.edges.width + 1)
-            for i in range(starts[first], starts[first + self.edges.width]):
+        for band in range((self.edges.map.height + SX_BAND - 1) // SX_BAND):
+            first = band * (self.edges.map.width + 1)
+            for i in range(starts[first], starts[first + self.edges.map.width]):
                 key, code = self.edges.contours.points.keys[i], self.edges.contours.points.codes[i]
                 x = MARGIN + (key >> SX_KEY_COLUMN_SHIFT)
                 y = MARGIN + band * SX_BAND + (key >> SX_KEY_ROW_SHIFT & 7)
-                tilt = angle_steps(code) * (2 * PLANES * TILTS) // SX_ANGLE_STEPS + TILTS // 2
-                across = self.planes.shape[2] if (angle_steps(code) * 8 // SX_ANGLE_STEPS + 1) & 2 else 1
-                shift = min(max(<int>((x_offset(code) + y_offset(code) + 0.5) * SHIFTS), 0), SHIFTS - 1)
+                angle = code % SX_ANGLE_STEPS
+                tilt = angle * (2 * PLANES * TILTS) // SX_ANGLE_STEPS + TILTS // 2
+                across = self.planes.shape[2] if (angle * 8 // SX_ANGLE_STEPS + 1) & 2 else 1
+                shift = (code >> 12 & 63) + (code >> 18 & 63) - 33  # one of the two offsets is 32, for none
+                shift = min(max(shift * SHIFTS // SX_OFFSET_STEPS, 0), SHIFTS - 1)
                 for turn in range(3):
                     plane = (tilt // TILTS + turn + PLANES - 1) % PLANES
                     pixel = &self.planes[plane, y, x] - TAPS // 2 * across
@@ -76,8 +85,9 @@ cdef class Responses:
                         gained += max(before, stamp[tap]) - before
                     sums[plane, y // CELL, x // CELL] += gained
 
-    cdef void add_background(self, const int32_t[:, :, ::1] sums, uint8_t* background) noexcept nogil:
-        cdef Py_ssize_t plane, row, column, y, x, width = self.planes.shape[2], cells = sums.shape[2]
+    cdef void add_background(self, const int32_t[:, :, ::1] sums, uint8_t* background,
+                             uint8_t* sorted_row) noexcept nogil:
+        cdef Py_ssize_t plane, row, column, y, x, half = self.planes.shape[2] // PACE, cells = sums.shape[2]
         cdef int total
         cdef uint8_t* pixels
         cdef const int32_t* near
@@ -90,24 +100,26 @@ cdef class Responses:
                         for y in range(3):
                             total += near[y * cells] + near[y * cells + 1] + near[y * cells + 2]
                     total = NEUTRAL - min((total + 9 * CELL * CELL // 2) // (9 * CELL * CELL), NEUTRAL)
-                    for x in range(CELL):
-                        background[column * CELL + x] = total
+                    for x in range(CELL // PACE):
+                        background[column * (CELL // PACE) + x] = total
                 for y in range(CELL):
                     pixels = &self.planes[plane, row * CELL + y, 0]
-                    for x in range(width):
-                        pixels[x] += background[x]
+                    for x in range(half):
+                        sorted_row[x] = pixels[2 * x] + background[x]
+                        sorted_row[half + x] = pixels[2 * x + 1] + background[x]
+                    memcpy(pixels, sorted_row, 2 * half)
 
     cdef int edges_near(self, int left, int top, int reach) noexcept nogil:
-        cdef int band, count = 0, width = self.edges.width
+        cdef int band, count = 0, width = self.edges.map.width
         cdef const int32_t* starts
         for band in range(max(top - reach, 0) // SX_BAND,
-                          min(top + SX_VOTE_ROWS + reach, self.edges.height - 1) // SX_BAND + 1):
+                          min(top + PACE * SX_VOTE_ROWS + reach, self.edges.map.height - 1) // SX_BAND + 1):
             starts = self.edges.contours.points.starts + band * <Py_ssize_t>(width + 1)
-            count += starts[min(left + SX_VOTE_COLUMNS + reach, width)] - starts[max(left - reach, 0)]
+            count += starts[min(left + PACE * SX_VOTE_COLUMNS + reach, width)] - starts[max(left - reach, 0)]
         return count
 
-    def peaks(self, voters, double least):
-        """Return rows of column, row, pose and votes where the best pose's votes are a local maximum.
+    def vote(self, voters, double least):
+        """Return rows of column, row, the best pose there, its votes, and whether they are a local maximum.
 
         `voters` is (3, poses, VOTERS) integers: orientation, row and column from the position. `least` is
         the share of the full response that a pose must pass.
@@ -115,29 +127,33 @@ cdef class Responses:
         cdef int reach = abs(voters[1:]).max(), poses = voters.shape[1]
         if reach > MARGIN or poses > 1 << 16 or voters.shape[2] != VOTERS:
             raise ValueError("the voters do not fit the responses")
-        cdef Py_ssize_t stride = self.planes.shape[2], width = self.edges.width, height = self.edges.height
+        cdef Py_ssize_t row_length = self.planes.shape[2], stride = PACE * row_length
+        cdef Py_ssize_t width = (self.edges.map.width + 1) // PACE, height = (self.edges.map.height + 1) // PACE
+        orientations, rows, columns = voters
         cdef const int32_t[:, ::1] offsets = np.ascontiguousarray(
-            (voters[0] % PLANES * self.planes.shape[1] + voters[1]) * stride + voters[2], np.int32
+            ((orientations & PLANES - 1) * self.planes.shape[1] + rows) * row_length
+            + (columns & 1) * (row_length // PACE) + (columns >> 1), np.int32
         )
         cdef int per_group = <int>(SX_VOTE_GROUP * (NEUTRAL + least * FULL) / 4), count = 0
         cdef uint8_t[:, :, ::1] best = np.zeros((3, height + SX_VOTE_ROWS + 2, stride), np.uint8)
-        cdef int32_t[:, ::1] found = np.empty(((height + 1) // 2 * ((width + 1) // 2), 4), np.int32)
+        cdef int32_t[:, ::1] found = np.empty((height * width, 5), np.int32)
         cdef Py_ssize_t x, y, block_row, block_column
         cdef const uint8_t* at
         with nogil:
             for block_row in range((height + SX_VOTE_ROWS - 1) // SX_VOTE_ROWS):
                 for block_column in range((width + SX_VOTE_COLUMNS - 1) // SX_VOTE_COLUMNS):
                     x, y = block_column * SX_VOTE_COLUMNS, block_row * SX_VOTE_ROWS
-                    if self.edges_near(x, y, reach) >= FEWEST_EDGES:
-                        kernels().vote(&self.planes[0, MARGIN + y, MARGIN + x], stride, &offsets[0, 0], poses,
-                                       per_group, &best[0, y + 1, x + 1], &best[1, y + 1, x + 1],
-                                       &best[2, y + 1, x + 1])
+                    if self.edges_near(PACE * x, PACE * y, reach) >= FEWEST_EDGES:
+                        kernels().vote(&self.planes[0, MARGIN + PACE * y, MARGIN // PACE + x], stride,
+                                       &offsets[0, 0], poses, per_group, &best[0, y + 1, x + 1],
+                                       &best[1, y + 1, x + 1], &best[2, y + 1, x + 1])
             for y in range(height):
                 for x in range(width):
                     at = &best[0, y + 1, x + 1]
-                    if at[0] > SX_VOTE_GROUPS * per_group and is_peak(at, stride):
-                        found[count, 0], found[count, 1], found[count, 3] = x, y, at[0]
+                    if at[0] > SX_VOTE_GROUPS * per_group:
+                        found[count, 0], found[count, 1], found[count, 3] = PACE * x, PACE * y, at[0]
                         found[count, 2] = best[1, y + 1, x + 1] | best[2, y + 1, x + 1] << 8
+                        found[count, 4] = is_peak(at, stride)
                         count += 1
         return found.base[:count]
 

@@ -10,14 +10,16 @@ from shapeext.features.scale_space import ScaleSpace
 from shapeext.recognition.rigid._alignment import Aligner
 from shapeext.recognition.rigid.contour import FARTHEST, POINTS, SCORED_POINTS, Contour
 from shapeext.recognition.rigid.poses import ANGLE, FLIP, RADIUS, Limits
-from shapeext.recognition.rigid.scoring import edge_scores
+from shapeext.recognition.rigid.scoring import edge_scores, strictness
 from shapeext.recognition.rigid.shading import Shading
 from shapeext.recognition.rigid.tiles import Window, level_at, level_step
 
 # A pose goes on to the next level if this share of its points is supported.
-_ROUGH_SUPPORT, _CLOSE_SUPPORT = 0.33, 0.35
+_ROUGH_SUPPORT, _CLOSE_SUPPORT = 0.28, 0.3
+# ... and it is among the best few in its cell, and not far behind the best there.
+_CELL, _ROUGH_KEPT, _CLOSE_KEPT, _BEHIND = 14, 4, 2, 0.7
 _LEAST_SCORE = 0.15
-_WORTH_TURNING = 0.3
+_WORTH_TURNING = 0.2
 _TURNS, _TURNS_KEPT = 96, 3
 _POLISHED_RADIUS = 400  # in level pixels: a larger part is polished at a lower resolution
 
@@ -48,12 +50,17 @@ class Alignment:
 
     def refine(self, window: Window, level: int, poses: np.ndarray) -> Fits:
         """Align and score the poses that were proposed on `level`."""
-        rough = self._aligner(window, level).fit(poses, self.limits.bounds(swell=False), 48, (2.5, 1.5))
-        poses = _distinct(poses, rough, _ROUGH_SUPPORT, level_step(level))
-        fits = self._by_edges(window, level, poses.copy())
-        promising = _distinct(fits.poses, fits.scores, _WORTH_TURNING, level_step(level))
-        fits = Fits.concatenate([fits, self._by_edges(window, level, self._turned(window, level, promising))])
-        return self._with_shading(window, level, fits, poses) if self.shading.slopes.any() else fits
+        step = level_step(level)
+        supports = self._aligner(window, level).fit(poses, self.limits.bounds(swell=False), 48, (3, 2.5, 1.5))
+        leaders = poses[_leaders(poses, supports, _ROUGH_SUPPORT, step, _ROUGH_KEPT)]
+        fits = self._by_edges(window, level, leaders, _CLOSE_KEPT)
+        turned = self._turned(
+            window, level, fits.poses[_leaders(fits.poses, fits.scores, _WORTH_TURNING, step, 1)]
+        )
+        fits = Fits.concatenate([fits, self._by_edges(window, level, turned, _TURNS_KEPT)])
+        if self.shading.slopes.any():
+            return self._with_shading(window, level, fits, poses[supports >= _ROUGH_SUPPORT])
+        return fits
 
     def polish(self, space: ScaleSpace, pose: np.ndarray) -> np.ndarray:
         """Return a pose after a last fit of every point, at the image's own resolution."""
@@ -64,42 +71,41 @@ class Alignment:
         return poses[0]
 
     def _aligner(self, window: Window, level: int) -> Aligner:
-        return Aligner(window.edges(level), self.contour.points, self.contour.finest, self.limits.polarity)
+        return Aligner(window.edges(level), self.contour.rows, self.contour.finest, self.limits.polarity)
 
     def _finer(self, level: int, by: int) -> int:
         """Return a finer level, but none with much more detail than the example had."""
-        return max(level - min(by, max(level_at(self.contour.finest / 16), 0)), 0)
+        return max(level - min(by, max(level_at(self.contour.finest / 20), 0)), 0)
 
-    def _by_edges(self, window: Window, level: int, poses: np.ndarray) -> Fits:
+    def _by_edges(self, window: Window, level: int, poses: np.ndarray, kept: int) -> Fits:
         """Fit and score one octave finer, which forgives blur, and two, which tells look-alikes apart."""
         bounds, close, fine = self.limits.bounds(), self._finer(level, 2), self._finer(level, 4)
         if len(poses):
-            supports = self._aligner(window, close).fit(poses, bounds, 64, (3, 2, 1.5))
-            poses = _distinct(poses, supports, _CLOSE_SUPPORT, level_step(level))
+            supports = self._aligner(window, close).fit(poses, bounds, 64, (4, 3, 2, 1.5))
+            poses = poses[_leaders(poses, supports, _CLOSE_SUPPORT, level_step(level), kept)]
         if len(poses):
-            self._aligner(window, close).fit(poses, bounds, 128, (2, 1.5))
+            self._aligner(window, close).fit(poses, bounds, 128, (3, 3, 2, 1.5))
             fits = self._scored(window, close, poses)
             fits = fits[fits.scores >= _LEAST_SCORE]
         if not len(poses) or not len(fits):
             return Fits.none()
         poses = fits.poses.copy()
         self._aligner(window, fine).fit(poses, bounds, SCORED_POINTS, (2, 1.5))
-        scores = (fits.scores + self._scored(window, fine, poses).scores.clip(0)) / 2
+        scores = (fits.scores + self._scored(window, fine, poses).scores) / 2
+        scores **= strictness(window, close, self.contour, poses, fits.supported)
         return replace(fits, poses=poses, scores=scores)
 
     def _with_shading(self, window: Window, level: int, fits: Fits, rough: np.ndarray) -> Fits:
         """Let shading raise the fits' scores, and speak for rough poses, which soft edges may have misled."""
-        grid = window.grid(level)
         poses = np.r_[fits.poses, rough]
-        scores = self.shading.scores(window.space.sample(grid), grid, poses, self.limits.polarity)
+        scores = self.shading.scores(window, level, poses, self.limits.polarity)
         of_fits, of_rough = np.split(scores, [len(fits)])
-        shaded = of_rough >= _LEAST_SCORE
-        others = replace(self._scored(window, level, rough[shaded]), scores=of_rough[shaded])
+        rows = _leaders(rough, of_rough, _LEAST_SCORE, level_step(level), 1)
+        others = replace(self._scored(window, level, rough[rows]), scores=of_rough[rows])
         return Fits.concatenate([replace(fits, scores=np.maximum(fits.scores, of_fits)), others])
 
     def _scored(self, window: Window, level: int, poses: np.ndarray) -> Fits:
-        weights = self.contour.weights_at(poses[:, RADIUS] / level_step(level))
-        scores, supported = edge_scores(self._aligner(window, level), poses, weights)
+        scores, supported = edge_scores(self._aligner(window, level), self.contour, poses, level_step(level))
         return Fits(np.full(len(poses), self.number), poses, scores, supported)
 
     def _turned(self, window: Window, level: int, poses: np.ndarray) -> np.ndarray:
@@ -123,10 +129,18 @@ class Alignment:
         return turned[rows, best][support[rows, best] > 0]
 
 
-def _distinct(poses: np.ndarray, supports: np.ndarray, least: float, step: float) -> np.ndarray:
-    """Return the poses with enough support, and of those that have converged on one place the best."""
+def _leaders(poses: np.ndarray, supports: np.ndarray, least: float, step: float, kept: int) -> np.ndarray:
+    """Return the rows with enough support that lead their cells. Poses that have converged count once."""
     rows = np.flatnonzero(supports >= least)
-    poses = poses[rows[np.argsort(-supports[rows], kind="stable")]]
-    cells = np.c_[poses[:, [0, 1, RADIUS]] / (2 * step), poses[:, ANGLE] % math.tau * 8, poses[:, FLIP] + 1]
-    keys = np.rint(cells).astype(np.int64) @ (1 << 38, 1 << 16, 1 << 8, 1 << 2, 1)
-    return poses[np.unique(keys, return_index=True)[1]]
+    rows = rows[np.argsort(-supports[rows], kind="stable")]
+    rounded = np.rint(poses[rows, :4] / (2 * step, 2 * step, 0.1, 2 * step))
+    rows = rows[np.sort(np.unique(_keys(rounded, poses[rows, FLIP]), return_index=True)[1])]
+    cells = _keys(poses[rows, :2] // (_CELL * step), poses[rows, FLIP])
+    order = np.argsort(cells, kind="stable")
+    rows, first = rows[order], np.searchsorted(cells[order], cells[order])
+    return rows[(np.arange(len(rows)) - first < kept) & (supports[rows] >= _BEHIND * supports[rows[first]])]
+
+
+def _keys(cells: np.ndarray, flips: np.ndarray) -> np.ndarray:
+    """Pack up to four whole numbers, which span less than 2^15 within a tile, and a sign."""
+    return cells.astype(np.int64) % (1 << 15) @ (2 << 15 * np.arange(cells.shape[1])) + (flips < 0)

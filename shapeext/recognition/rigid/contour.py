@@ -10,9 +10,11 @@ from shapeext.features.edges import level_contours
 from shapeext.features.scale_space import ScaleSpace
 from shapeext.features.settings import RegionSettings
 from shapeext.recognition.examples import Specimen
+from shapeext.recognition.rigid._alignment import POINTS
+from shapeext.recognition.rigid._proposals import VOTERS
 from shapeext.recognition.rigid.tiles import level_at, level_step
 
-LEVELS, POINTS, SCORED_POINTS = 11, 512, 256
+LEVELS, SCORED_POINTS = 11, 256
 FARTHEST = 1.5  # in radii; only specks lie further out
 SMALLEST_RADIUS = 2.0
 
@@ -21,9 +23,10 @@ _COARSEST_RADIUS = 7
 _FEWEST_POINTS = 8
 _CONTEXT = 0.15  # of the box, kept round it so that smoothing sees the real surroundings
 _SETTINGS = RegionSettings(low=0.2, high=0.4)
-_CELLS_PER_RADIUS = 32
+_CELLS_PER_RADIUS, _ORIENTATIONS = 40, 8
 # Points are on one straight piece within this cosine and this distance, in radii.
 _PIECE_COSINE, _PIECE_WIDTH = 0.94, 0.05
+_LEAST_RESISTANCE = 0.02  # so that a disc, which nothing keeps from turning, has a grip too
 _SHORTEST_PIECE = 0.02  # of the contour; a shorter one counts as part of a piece
 
 
@@ -35,6 +38,14 @@ class Contour:
     points : (LEVELS, POINTS, 4) float32
         Position and unit gradient, finest level first. The first points of a level, however many, are
         spread over the whole contour.
+    rows : (LEVELS, 4, POINTS) float32
+        The same, as the kernels read them.
+    weights : (LEVELS, SCORED_POINTS) float
+        They sum to 1 along each straight piece: a long edge is one coincidence, however many points it has.
+    resistances : (LEVELS, SCORED_POINTS, 16) float32
+        How each point resists changes of position, angle and scale, as 4 x 4 matrices that sum to 1.
+    landmarks : (LEVELS, VOTERS, 4) float32
+        The points that vote, which favour corners and short pieces over long straight ones.
     frame : (4,) float
         The centre's x and y, the radius and the contour's length, in the example's pixels.
     """
@@ -43,33 +54,32 @@ class Contour:
         self.points, self.frame = points, frame
         self.centre, self.radius, self.length = frame[:2], float(frame[2]), float(frame[3])
         self.finest = self.radius / level_step(_first_level(self.radius))
-        self._weights = np.array([_piece_weights(level[:SCORED_POINTS]) for level in points])
+        self.rows = np.ascontiguousarray(points.swapaxes(1, 2))
+        self.weights = np.array([_piece_weights(level[:SCORED_POINTS]) for level in points])
+        self.resistances = np.array([_resistances(level[:SCORED_POINTS]) for level in points])
+        self.landmarks = np.array(
+            [
+                _spread(np.c_[level[:SCORED_POINTS], np.sqrt(weights)])[:VOTERS]
+                for level, weights in zip(points, self.weights, strict=True)
+            ],
+            np.float32,
+        )
 
-    def at_radius(self, radius: float) -> np.ndarray:
-        """Return the points as a level sees them on which the contour's radius is this many pixels."""
-        return self.points[self._levels(radius)]
-
-    def weights_at(self, radii: np.ndarray | float) -> np.ndarray:
-        """Return weights for the first SCORED_POINTS that sum to 1 along each straight piece.
-
-        A long straight edge is one coincidence, however many points it has.
-        """
-        return self._weights[self._levels(radii)]
-
-    def passes_near(self, points: np.ndarray) -> np.ndarray:
-        """Return which of the (..., 2) points lie within about 0.05 of the contour."""
+    def runs_along(self, points: np.ndarray, normals: np.ndarray) -> np.ndarray:
+        """Return which of the (..., 2) points lie within about 0.06 of the contour, and parallel to it."""
         cells = _cells(points).clip(0, len(self._surroundings) - 1)
-        return self._surroundings[cells[..., 0], cells[..., 1]]
+        return self._surroundings[cells[..., 0], cells[..., 1], _orientations(normals)]
 
-    def _levels(self, radii: np.ndarray | float) -> np.ndarray:
+    def levels(self, radii: np.ndarray | float) -> np.ndarray:
+        """Return the levels on which the contour's radius is nearest these numbers of pixels."""
         return np.clip(2 * np.log2(self.finest / radii) + 0.5, 0, LEVELS - 1).astype(int)
 
     @cached_property
     def _surroundings(self) -> np.ndarray:
-        near = np.zeros((4 * _CELLS_PER_RADIUS,) * 2, bool)
-        x, y = _cells(self.at_radius(2 * _CELLS_PER_RADIUS)[:, :2]).T
-        for dx, dy in np.ndindex(3, 3):
-            near[x + dx - 1, y + dy - 1] = True
+        near = np.zeros((4 * _CELLS_PER_RADIUS, 4 * _CELLS_PER_RADIUS, _ORIENTATIONS), bool)
+        points = self.points[self.levels(2 * _CELLS_PER_RADIUS)]
+        (x, y), (dx, dy, turn) = _cells(points[:, :2]).T, np.mgrid[-2:3, -2:3, -1:2][..., None]
+        near[x + dx, y + dy, (_orientations(points[:, 2:]) + turn) % _ORIENTATIONS] = True
         return near
 
 
@@ -131,8 +141,23 @@ def _piece_weights(points: np.ndarray) -> np.ndarray:
     return 1 / np.maximum((parallel * in_line).sum(axis=1, dtype=float), _SHORTEST_PIECE * len(points))
 
 
+def _resistances(points: np.ndarray) -> np.ndarray:
+    x, y, nx, ny = points.T.astype(float)
+    slopes = np.c_[nx, ny, ny * x - nx * y, nx * x + ny * y]
+    matrices = slopes[:, :, None] * slopes[:, None] + _LEAST_RESISTANCE * np.eye(4)
+    whitening = np.linalg.inv(np.linalg.cholesky(matrices.sum(axis=0)))
+    return (whitening @ matrices @ whitening.T).reshape(-1, 16).astype(np.float32)
+
+
 def _cells(points: np.ndarray) -> np.ndarray:
     return ((points + 2) * _CELLS_PER_RADIUS).astype(int)
+
+
+def _orientations(normals: np.ndarray) -> np.ndarray:
+    return (
+        np.rint(np.arctan2(normals[..., 1], normals[..., 0]) * (_ORIENTATIONS / np.pi)).astype(int)
+        % _ORIENTATIONS
+    )
 
 
 def _edge_points(space: ScaleSpace, step: float, box: np.ndarray, mask: np.ndarray | None) -> np.ndarray:
@@ -154,7 +179,7 @@ def _edge_points(space: ScaleSpace, step: float, box: np.ndarray, mask: np.ndarr
 def _spread(edges: np.ndarray) -> np.ndarray:
     """Draw POINTS edges by weight, at ever finer even steps along a space-filling curve."""
     bits = np.arange(POINTS.bit_length() - 1)
-    corner, side = edges[:, :2].min(axis=0), np.ptp(edges[:, :2], axis=0).max() + 1
+    corner, side = edges[:, :2].min(axis=0), np.ptp(edges[:, :2], axis=0).max() * 1.001 + 1e-6
     cells = ((edges[:, :2] - corner) * (POINTS / side)).astype(int)
     morton = ((cells[:, :, None] >> bits & 1) << 2 * bits).sum(axis=2) @ (1, 2)
     edges = edges[np.argsort(morton, kind="stable")]

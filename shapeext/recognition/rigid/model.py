@@ -24,10 +24,10 @@ from shapeext.recognition.rigid.contour import (
     learn_contour,
 )
 from shapeext.recognition.rigid.poses import Limits, pose_transforms
+from shapeext.recognition.rigid.scoring import CREDIBLE
 from shapeext.recognition.rigid.search import search_image
 from shapeext.recognition.rigid.shading import LATTICE, Shading, learn_shading
 
-_THRESHOLD = 0.4
 _SCALES = (0.5, 2.5)
 _SMALLEST_UNASKED = 12  # radius in pixels; clutter matches anything much smaller
 
@@ -86,7 +86,7 @@ class RigidModel(Model):
         ]
         return cls._from_specimens(
             specimens,
-            _THRESHOLD,
+            CREDIBLE,
             contour_points=np.array([contour.points for contour in contours]),
             contour_frames=np.array([contour.frame for contour in contours]),
             shading_lattices=np.array([shading.lattice for shading in shadings]),

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from shapeext.features.scale_space import Grid
 from shapeext.recognition.detections import linear_parts
 
 X, Y, ANGLE, RADIUS, SWELL, STRETCH, SHEAR, FLIP = range(8)
@@ -50,3 +51,8 @@ def pose_transforms(poses: np.ndarray) -> np.ndarray:
     deformed = np.stack([flip * (1 + stretch), shear, flip * shear, 1 - stretch], axis=1).reshape(-1, 2, 2)
     turned = linear_parts(poses[:, ANGLE], np.zeros(len(poses), bool), poses[:, RADIUS, None])
     return np.concatenate([turned @ deformed, poses[:, :2, None]], axis=2)
+
+
+def onto_grid(grid: Grid, transforms: np.ndarray) -> np.ndarray:
+    """Make (N, 2, 3) transforms end on a grid's pixels instead of the image's."""
+    return (transforms - [[0, 0, grid.x], [0, 0, grid.y]]) / grid.step

@@ -6,17 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from shapeext.features.scale_space import Grid
-from shapeext.recognition.detections import transform_points
 from shapeext.recognition.rigid._proposals import ORIENTATIONS, VOTERS, Responses
 from shapeext.recognition.rigid.contour import Contour
-from shapeext.recognition.rigid.poses import ANGLE, FLIP, RADIUS, SHEAR, STRETCH, Limits, pose_transforms
+from shapeext.recognition.rigid.poses import ANGLE, FLIP, RADIUS, SHEAR, STRETCH, Limits
 from shapeext.recognition.rigid.tiles import Tile, level_at, level_step
 
-VOTING_RADIUS = 22.0  # of the part on the level that is searched, to within a quarter of an octave
+VOTING_RADIUS = 27.0  # of the part on the level that is searched, to within a quarter of an octave
 _SPACING = 2.2  # how far the rim moves from one pose to the next, in level pixels
 _SLANTS = [(0.1, 0), (-0.1, 0), (0, 0.1), (0, -0.1)]
 _LEAST_VOTES = 0.17
-_PIXELS_PER_PROPOSAL = 100  # bounds the work that texture can cause
+_PIXELS_PER_PROPOSAL = 160  # bounds the work that texture can cause
 _FEWEST_PROPOSALS = 30
 
 
@@ -43,13 +42,16 @@ def ballots(contour: Contour, limits: Limits) -> dict[int, list[Ballot]]:
 
 def propose(responses: Responses, grid: Grid, tile: Tile, ballot: Ballot) -> np.ndarray:
     """Return the poses with the most votes in a tile."""
-    peaks = responses.peaks(ballot.voters, _LEAST_VOTES)
-    centres = grid.to_image(peaks[:, :2])
+    found = responses.vote(ballot.voters, _LEAST_VOTES)
+    centres = grid.to_image(found[:, :2])
     inside = np.flatnonzero(((centres >= tile.low) & (centres < tile.high)).all(axis=1))
+    ranked = inside[np.argsort(-found[inside, 3].astype(np.int16), kind="stable")]
+    # A thin part's pose is often beside a peak; but the slopes of strong peaks must not crowd out weak ones.
     count = _FEWEST_PROPOSALS + grid.width * grid.height // _PIXELS_PER_PROPOSAL
-    best = inside[np.argsort(-peaks[inside, 3], kind="stable")[:count]]
-    poses = ballot.poses[peaks[best, 2]]
-    poses[:, :2] = centres[best]
+    rest = ranked[count:]
+    chosen = np.r_[ranked[:count], rest[found[rest, 4] == 1][:count]]
+    poses = ballot.poses[found[chosen, 2]]
+    poses[:, :2] = centres[chosen]
     return poses
 
 
@@ -61,18 +63,19 @@ def _middles(low: float, high: float, spacing: float) -> np.ndarray:
 
 def _ballot(contour: Contour, limits: Limits, radii: np.ndarray, step: float, flip: int) -> Ballot:
     slants = np.array([(0, 0), *(_SLANTS if limits.affine else [])])
-    groups, points = [], []
+    stretch, shear = slants.T[..., None, None]
+    poses, voters = [], []
     for radius in radii:
         angles = _middles(*limits.angles, _SPACING / radius)
         group = np.zeros((len(slants), len(angles), 8))
         group[..., ANGLE], group[..., RADIUS], group[..., FLIP] = angles, radius * step, flip
         group[..., [STRETCH, SHEAR]] = slants[:, None]
-        groups.append(group.reshape(-1, 8))
-        points.append(np.broadcast_to(contour.at_radius(radius)[:VOTERS], (len(groups[-1]), VOTERS, 4)))
-    poses, voters = np.concatenate(groups), np.concatenate(points)
-    transforms = pose_transforms(poses) / step
-    places = transform_points(transforms, voters[..., :2])
-    # Tangents follow a transform as positions do; the normal is a quarter of a turn on.
-    tangents = transform_points(transforms, voters[..., :1:-1] * (-1, 1))
-    orientations = (np.arctan2(tangents[..., 1], tangents[..., 0]) / np.pi + 0.5) * ORIENTATIONS
-    return Ballot(poses, np.rint([orientations, places[..., 1], places[..., 0]]).astype(np.int32))
+        poses.append(group.reshape(-1, 8))
+
+        # As complex numbers, so that a turn is a product. Normals deform the opposite way to positions.
+        x, y, nx, ny = contour.landmarks[contour.levels(radius)].T
+        places, normals, slant = flip * x + 1j * y, flip * nx + 1j * ny, stretch + 1j * shear
+        places = (places + slant * places.conj()) * (radius * np.exp(1j * angles[:, None]))
+        orientations = (np.angle(normals - slant * normals.conj()) + angles[:, None]) * (ORIENTATIONS / np.pi)
+        voters.append(np.rint([orientations, places.imag, places.real]).reshape(3, -1, VOTERS))
+    return Ballot(np.concatenate(poses), np.concatenate(voters, axis=1).astype(np.int32))

@@ -15,12 +15,16 @@ from shapeext.recognition.rigid.proposals import ballots, propose
 from shapeext.recognition.rigid.rivals import best_explanations
 from shapeext.recognition.rigid.tiles import Tile, tiles
 
+# Texture inflates the estimate of noise. A spurious edge costs little here, and a missing one a lot.
+_NOISE_SHARE = 0.3
+
 
 def search_image(search: Search, alignments: Sequence[Alignment], contours: Sequence[Contour]) -> Fits:
     """Return the fits that reach the search's score and have no better rival."""
     if not alignments:
         return Fits.none()
     space = ScaleSpace(search.grey)
+    space.noise *= _NOISE_SHARE
     plans = {alignment.number: ballots(alignment.contour, alignment.limits) for alignment in alignments}
     levels = range(min(map(min, plans.values())), max(map(max, plans.values())) + 1)
 

@@ -4,14 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shapeext.features.scale_space import Grid, ScaleSpace
-from shapeext.recognition.rigid._shading import LATTICE, lattice_slopes
+from shapeext.features.scale_space import ScaleSpace
+from shapeext.recognition.rigid._sampling import LATTICE, lattice_slopes
 from shapeext.recognition.rigid.contour import Contour, Crop
-from shapeext.recognition.rigid.poses import pose_transforms
+from shapeext.recognition.rigid.poses import onto_grid, pose_transforms
 from shapeext.recognition.rigid.proposals import VOTING_RADIUS
+from shapeext.recognition.rigid.scoring import beyond
+from shapeext.recognition.rigid.tiles import Window
 
 _TONE_WIDTH = 0.1  # of the difference between the dark and the light tone
-_CHANCE = 0.3  # about what the best of many poses reaches in a photograph
+_CHANCE = 0.4  # about what the best of many poses reaches in a photograph
 
 
 class Shading(NamedTuple):
@@ -29,14 +31,15 @@ class Shading(NamedTuple):
     lattice: np.ndarray
     slopes: np.ndarray
 
-    def scores(self, plane: np.ndarray, grid: Grid, poses: np.ndarray, polarity: bool) -> np.ndarray:
+    def scores(self, window: Window, level: int, poses: np.ndarray, polarity: bool) -> np.ndarray:
         """Return the share of the part, beyond chance, that is shaded as the example is."""
         transforms = pose_transforms(poses) @ np.r_[self.lattice, [[0, 0, 1]]]
-        moments = np.einsum("nyxi,yxj->nij", _slopes(plane, grid, transforms), self.slopes, dtype=float)
+        slopes = lattice_slopes(window.plane(level), onto_grid(window.grid(level), transforms))
+        moments = np.einsum("nyxi,yxj->nij", slopes, self.slopes, dtype=float)
         (xx, xy), (yx, yy) = moments.transpose(1, 2, 0)
         # The geometric mean over two directions gives stripes nothing.
         share = 2 * np.sqrt(np.maximum(xx * yy - (xy + yx) ** 2 / 4, 0)) * ((xx > 0) | (not polarity))
-        return np.clip((share - _CHANCE) / (1 - _CHANCE), 0, 1)
+        return beyond(share, _CHANCE)
 
 
 def learn_shading(crop: Crop, contour: Contour) -> Shading:
@@ -50,13 +53,11 @@ def learn_shading(crop: Crop, contour: Contour) -> Shading:
     if inside.mean() > 0.25 and not _has_two_tones(crop.grey[y, x][inside]):
         space = ScaleSpace(crop.grey)
         grid = space.grid(max(contour.radius / VOTING_RADIUS, 1))
-        found = _slopes(space.sample(grid), grid, np.c_[np.diag(pace), first][None])[0, inside]
+        found = lattice_slopes(space.sample(grid), onto_grid(grid, np.c_[np.diag(pace), first][None]))[
+            0, inside
+        ]
         slopes[inside] = (found - found.mean(axis=0)) / len(found)
     return Shading(np.c_[np.diag(pace), first + crop.corner - contour.centre] / contour.radius, slopes)
-
-
-def _slopes(plane: np.ndarray, grid: Grid, transforms: np.ndarray) -> np.ndarray:
-    return lattice_slopes(plane, (transforms - [[0, 0, grid.x], [0, 0, grid.y]]) / grid.step)
 
 
 def _has_two_tones(values: np.ndarray) -> bool:

@@ -13,10 +13,10 @@ from shapeext.features.settings import RegionSettings
 from shapeext.recognition.rigid._edge_map import EdgeMap
 
 # A part may be much fainter than the rest of the image, so nearly every edge above the noise is kept.
-_SETTINGS = RegionSettings(low=0.08, high=0.16)
-_TILE_SIDE = 640  # in the pixels of the finest level that is searched
+_SETTINGS = RegionSettings(low=0.05, high=0.1)
+_TILE_SIDE = 660  # in the pixels of the finest level that is searched
 _LEVELS_PER_TILE = 3  # coarser levels look further round a position, so they get larger tiles
-_HALO = 44  # in the pixels of the coarsest level that is searched: the largest contour, and some room
+_HALO = 52  # in the pixels of the coarsest level that is searched: the largest contour, and some room
 
 
 def level_step(level: int) -> float:
@@ -35,6 +35,7 @@ class Window:
     def __init__(self, space: ScaleSpace, low: np.ndarray, high: np.ndarray) -> None:
         self.space, self._corners = space, np.array([low, high])
         self._edges: dict[int, EdgeMap] = {}
+        self._planes: dict[int, np.ndarray] = {}
 
     def grid(self, level: int) -> Grid:
         """Return a level's samples. All windows cut them from one grid, so that they agree on seams."""
@@ -42,6 +43,12 @@ class Window:
         first, last = np.rint(whole.from_image(self._corners)).clip(0, (whole.width - 1, whole.height - 1))
         (x, y), (width, height) = whole.to_image(first), (last - first + 1).astype(int).tolist()
         return Grid(x, y, whole.step, width, height)
+
+    def plane(self, level: int) -> np.ndarray:
+        """Return a level's brightness, from 0 to 1."""
+        if level not in self._planes:
+            self._planes[level] = self.space.sample(self.grid(level))
+        return self._planes[level]
 
     def edges(self, level: int) -> EdgeMap:
         """Return a level's edges."""

@@ -1,4 +1,4 @@
-"""The direction in which brightness rises, on a lattice that moves with the part."""
+"""Brightness between pixels, and the direction in which it rises."""
 
 import numpy as np
 
@@ -9,6 +9,18 @@ cdef enum:
 
 LATTICE = SIDE
 cdef float FLAT = 0.1  # of the mean slope: much gentler slopes are noise, and fade out
+
+
+def sample_points(const float[:, :] plane, const double[:, ::1] points):
+    """Return the plane's values at (N, 2) points."""
+    if plane.size == 0 or points.shape[1] != 2:
+        raise ValueError("sampling needs a plane and (N, 2) points")
+    cdef float[::1] out = np.empty(points.shape[0], np.float32)
+    cdef Py_ssize_t i
+    with nogil:
+        for i in range(points.shape[0]):
+            out[i] = interpolated(plane, points[i, 0], points[i, 1])
+    return out.base
 
 
 def lattice_slopes(const float[:, :] plane, const double[:, :, ::1] transforms):

@@ -1,0 +1,69 @@
+"""The time and memory that rigid parts take."""
+
+import multiprocessing
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+import shapeext as sx
+from benchmarks.drawings import SYMBOLS, counted_right, drawing, symbol
+from benchmarks.parts import scenes, templates
+from benchmarks.timing import milliseconds
+
+
+def find_and_sift(template, image):
+    model, sift = sx.train([sx.Example(template)], "rigid"), cv2.SIFT_create()
+    return milliseconds(
+        lambda: model.find(image, workers=1), lambda: sift.detectAndCompute(image, None), seconds=0.3
+    )
+
+
+def training(template):
+    """Return milliseconds and kilobytes."""
+
+    def train():
+        return sx.train([sx.Example(template)], "rigid", workers=1)
+
+    with tempfile.TemporaryDirectory() as folder:
+        train().save(Path(folder, "model"))
+        return *milliseconds(train, seconds=0.2), Path(folder, "model").stat().st_size / 1000
+
+
+def count_symbols(width, height, count):
+    """Run in a process of its own, so that the peak memory is this search's."""
+    image, names, centres = drawing(width, height, count)
+    model = sx.train([sx.Example(symbol(name), label=name) for name in SYMBOLS], "rigid", workers=1)
+    start = time.perf_counter()
+    found = model.find(image, workers=1)
+    seconds, megapixels = time.perf_counter() - start, image.size / 1e6
+    # Unlike getrusage, this figure does not start from the parent's peak.
+    peak = int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) * 1.024 / 1000
+    return [megapixels, count, *counted_right(found, names, centres), seconds, seconds / megapixels, peak]
+
+
+def tables(data):
+    folder = data / "industrial"
+    groups = {"parts, 640 x 480": [(template, image) for template, image, _ in scenes(data)]}
+    for number in (8, 3):
+        groups[f"industrial scene{number}"] = [
+            [sx.read_image(folder / f"{kind}{number}.png") for kind in ("part", "scene")]
+        ]
+    rows = []
+    for name, pairs in groups.items():
+        ours, sift = np.mean([find_and_sift(*pair) for pair in pairs], axis=0)
+        rows.append([name, ours, sift, ours / sift])
+    yield "Rigid find, all angles and scales", ["Scenes", "find, ms", "SIFT features, ms", "Ratio"], rows
+
+    worst = np.max([training(template) for template in templates(data)], axis=0)
+    yield "Rigid training, the worst of 12 parts", ["Time, ms", "Model, kB"], [worst.tolist()]
+
+    rows = []
+    for size in ((3160, 2215, 30), (10_000, 7000, 300)):
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+            rows.append(pool.submit(count_symbols, *size).result())
+    header = ["MP", "Symbols", "Counted right", "Other hits", "Seconds", "Seconds per MP", "Peak memory, MB"]
+    yield "Ten kinds of symbol on a drawing", header, rows

@@ -1,0 +1,105 @@
+/* Matching a placed contour to a level's edges, and the sums that least squares needs. */
+
+/* An edge counts in full up to 10 degrees from the contour's direction, and not at all from 30. */
+#define PARALLEL (TURN / 36)
+#define ASKEW (TURN / 12)
+enum { ASKEW_STEPS = 11 /* of 128 a turn */, EACH_BYTE = 0x01010101 };
+
+/* The 32 bits at each of these byte offsets. */
+INLINE vint gather(const void *from, vint offsets) {
+#if LANES == 16
+    return (vint)_mm512_i32gather_epi32((__m512i)offsets, from, 1);
+#elif LANES == 8
+    return (vint)_mm256_i32gather_epi32(from, (__m256i)offsets, 1);
+#else
+    int32_t words[LANES];
+    UNROLL for (int i = 0; i < LANES; i++) memcpy(words + i, (const char *)from + offsets[i], 4);
+    return load_int(words);
+#endif
+}
+
+/* Of four bytes of `directions`, sets the top bit of those that hold an edge near the wanted direction. */
+INLINE vint parallel_bytes(vint directions, vint wanted, int period) {
+    const vuint turned = (vuint)(directions & 127 * EACH_BYTE) + (vuint)((ASKEW_STEPS - wanted) & 127) * EACH_BYTE;
+    const vuint too_far = (turned & (period - 1) * EACH_BYTE) + (127 - 2 * ASKEW_STEPS) * EACH_BYTE;
+    return (vint)(~too_far & (vuint)directions & 128u * EACH_BYTE);
+}
+
+/* The place of the first of four bytes whose top bit is set, reading them in the given order; else 8. */
+INLINE vint first_byte(vint bytes, int from, int pace) {
+    vint place = (vint){0} + 8;
+    UNROLL for (int i = 3; i >= 0; i--)
+        place = choose_int(((vuint)bytes & 128u << 8 * (from + i * pace)) != 0, (vint){0} + i, place);
+    return place;
+}
+
+/* Edges are thinned along the axis nearer their normal, so a look along that axis cannot miss one. */
+static void match(const sx_edge_map *edges, const sx_placement *to, const float *contour, int count,
+                  float tolerance, const float *aside, sx_matches *out) {
+    const int period = to->polarity ? 128 : 64, width = edges->width, height = edges->height;
+    const int row_stride = width + 2 * SX_MAP_FRAME, column_stride = height + 2 * SX_MAP_FRAME;
+    for (int i = 0; i < count; i += LANES) {
+        const vfloat u = load(contour + i), v = load(contour + SX_CONTOUR_POINTS + i);
+        const vfloat nu = load(contour + 2 * SX_CONTOUR_POINTS + i), nv = load(contour + 3 * SX_CONTOUR_POINTS + i);
+        vfloat nx = to->yy * nu - to->yx * nv, ny = to->xx * nv - to->xy * nu;
+        const vfloat unit = to->flip / vsqrt(nx * nx + ny * ny), out_by = aside ? load(aside + i) + to->swell : splat(to->swell);
+        nx *= unit, ny *= unit;
+        const vfloat dx = to->xx * u + to->xy * v + out_by * nx, dy = to->yx * u + to->yy * v + out_by * ny;
+        vfloat x = to->x + dx, y = to->y + dy;
+        const vint inside = (x > -0.5f) & (y > -0.5f) & (x < width - 0.5f) & (y < height - 0.5f);
+        x = choose(inside, x, splat(0)) + (float)SX_MAP_FRAME, y = choose(inside, y, splat(0)) + (float)SX_MAP_FRAME;
+
+        const vint sideways = vabs(nx) > vabs(ny);
+        const vfloat turns = choose(inside, vturns(ny, nx), splat(0)), along = choose(sideways, x, y);
+        const vint before = truncated(along), line = truncated(choose(sideways, y, x) + 0.5f);
+        const vint at = before + choose_int(sideways, line * row_stride, (row_stride + line) * column_stride);
+        const vint wanted = truncated(turns * 128 + 128);
+        const vint behind = first_byte(parallel_bytes(gather(edges->directions, at - 3), wanted, period), 3, -1);
+        const vint ahead = first_byte(parallel_bytes(gather(edges->directions, at + 1), wanted, period), 0, 1);
+        const vint found = inside & (behind + ahead < 16);
+        const vint is_ahead = to_float(ahead + 1 - behind) < 2 * (along - to_float(before));
+        const vint place = before + (found & choose_int(is_ahead, ahead + 1, -behind));
+        const vint column = choose_int(sideways, place, line), row = choose_int(sideways, line, place);
+
+        const vint code = gather(edges->codes, 4 * (row * row_stride + column));
+        const vfloat ex = (to_float(column) - x) + to_float((code >> 12 & 63) - 32) * (1.0f / SX_OFFSET_STEPS);
+        const vfloat ey = (to_float(row) - y) + to_float((code >> 18 & 63) - 32) * (1.0f / SX_OFFSET_STEPS);
+        vfloat tilt = to_float(code & (SX_ANGLE_STEPS - 1)) * (1.0f / SX_ANGLE_STEPS) - turns;
+        tilt = TURN * (tilt - 0.5f * to_float(truncated(2 * tilt + 4.5f) - 4));
+        /* Along the contour's normal to the edge's tangent. */
+        const vfloat gap = (ex * nx + ey * ny) + (ey * nx - ex * ny) * tilt;
+        const vfloat closeness = vmax(1 - gap * gap * (1 / (tolerance * tolerance)), splat(0));
+        const vfloat agreement = (ASKEW * ASKEW - tilt * tilt) * (1 / (ASKEW * ASKEW - PARALLEL * PARALLEL));
+        store(out->support + i, choose(found, closeness * vmin(vmax(agreement, splat(0)), splat(1)), splat(0)));
+        store(out->gap + i, gap);
+        store(out->x + i, dx), store(out->y + i, dy), store(out->nx + i, nx), store(out->ny + i, ny);
+    }
+}
+
+INLINE float dot(const float *a, const float *b, int count) {
+    vfloat sums[16 / LANES] = {{0}};
+    for (int i = 0; i < count; i += 16)
+        UNROLL for (int k = 0; k < 16 / LANES; k++) sums[k] += load(a + i + k * LANES) * load(b + i + k * LANES);
+    return sum_of_16((const float *)sums);
+}
+
+/* Row j of `sums` gets the normal equation of unknown j, with its right side last, under Tukey's weights.
+ * Unknowns move the contour by about a pixel: x, y, angle, radius, swell, then stretch and shear in the
+ * image's axes. Returns the total support. */
+static float normal_equations(const sx_matches *matches, int count, float radius, int unknowns,
+                              float sums[SX_UNKNOWNS][SX_UNKNOWNS + 1]) {
+    float slopes[SX_UNKNOWNS + 1][SX_CONTOUR_POINTS + 16], ones[SX_CONTOUR_POINTS];
+    for (int i = 0; i < count; i += LANES) {
+        const vfloat root = load(matches->support + i), nx = root * load(matches->nx + i), ny = root * load(matches->ny + i);
+        const vfloat x = load(matches->x + i) * (1 / radius), y = load(matches->y + i) * (1 / radius);
+        const vfloat row[] = {nx, ny, ny * x - nx * y, nx * x + ny * y, root, nx * x - ny * y, nx * y + ny * x,
+                              root * load(matches->gap + i)};
+        UNROLL for (int j = 0; j <= SX_UNKNOWNS; j++) store(slopes[j] + i, row[j]);
+        store(ones + i, splat(1));
+    }
+    for (int j = 0; j < unknowns; j++) {
+        for (int k = 0; k <= j; k++) sums[j][k] = sums[k][j] = dot(slopes[j], slopes[k], count);
+        sums[j][SX_UNKNOWNS] = dot(slopes[j], slopes[SX_UNKNOWNS], count);
+    }
+    return dot(matches->support, ones, count);
+}

@@ -1,0 +1,58 @@
+"""Files, bad input and pictures."""
+
+import pickle
+
+import numpy as np
+import pytest
+
+import shapeext as sx
+from shapeext.plot.canvas import image_figure
+from shapeext.plot.contours import draw_contours, plot_contour
+from tests.recognition.rigid.shapes import BRACKET, CENTRE, example, placed, render
+
+PLACED = placed(BRACKET, 120 + 130j, 1)
+
+
+def test_files_and_pickles_give_the_same_model(bracket, tmp_path):
+    bracket.save(tmp_path / "model")
+    assert (tmp_path / "model").stat().st_size < 200_000
+    for copy in (sx.load_model(tmp_path / "model"), pickle.loads(pickle.dumps(bracket))):
+        assert copy.find(render(PLACED)) == bracket.find(render(PLACED))
+
+
+@pytest.mark.parametrize(
+    ("name", "damage"),
+    [
+        ("contour_points", lambda points: points * (9, 9, 1, 1)),
+        ("contour_points", lambda points: points * (1, 1, 0, 0)),
+        ("contour_points", lambda points: points[:, :, :100]),
+        ("contour_points", lambda points: points * np.nan),
+        ("contour_frames", lambda frames: frames * 0),
+        ("shading_slopes", lambda slopes: slopes[:, 1:]),
+    ],
+)
+def test_damaged_arrays_are_refused(bracket, name, damage):
+    with pytest.raises(ValueError, match=name):
+        type(bracket)(bracket.labels, 0.5, bracket.arrays | {name: damage(bracket.arrays[name])})
+
+
+def test_an_example_without_a_contour_is_refused_and_such_a_negative_ignored():
+    ramp = np.tile(np.linspace(0, 1, 60), (60, 1))
+    flat_part = sx.Example(ramp, box=(20, 20, 40, 40))
+    with pytest.raises(ValueError, match=r"examples\[0\] has no contour"):
+        sx.train([flat_part], "rigid")
+    assert len(sx.train([example(BRACKET)], "rigid", [flat_part]).find(render(PLACED))) == 1
+
+
+@pytest.mark.parametrize("scales", [(2, 1), (0, 1), 2, (1, np.nan)])
+def test_bad_scale_ranges(bracket, scales):
+    with pytest.raises((TypeError, ValueError), match="scale_range"):
+        bracket.find(render(PLACED), scale_range=scales)
+
+
+def test_pictures_put_the_contour_on_the_outline(bracket):
+    learned = plot_contour(bracket, example(BRACKET).image).axes[0].lines[0].get_xydata()
+    assert np.median(abs(BRACKET(learned @ (1, 1j) - CENTRE))) < 0.1
+    _, axes = image_figure(render(PLACED))
+    draw_contours(axes, bracket, bracket.find(render(PLACED)))
+    assert np.median(abs(PLACED(axes.lines[0].get_xydata() @ (1, 1j)))) < 0.1
