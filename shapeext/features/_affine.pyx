@@ -39,7 +39,7 @@ def fit_ellipses(Contours contours, const double[:, ::1] circles, float locality
             for k in range(count):  # the polar columns hold unit normals while the ellipse moves
                 near.points.distance[k] = cosf(TURN * near.points.angle[k])
                 near.points.bearing[k] = sinf(TURN * near.points.angle[k])
-            for k in range(STEPS):
+            for _ in range(STEPS):
                 climb(&near.points, count, &circles[i, 0], WIDTHS * locality, ellipse)
             for k in range(count):
                 near.points.x[k] -= ellipse[X] - circles[i, X]

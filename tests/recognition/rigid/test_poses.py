@@ -135,13 +135,15 @@ def test_a_crop_of_a_photograph():
 
 
 def test_shading_finds_a_part_whose_soft_edges_are_elsewhere():
-    def dished(at, power):
-        y, x = np.indices((200, 200))
-        rim = np.maximum(abs(x - at) / 50, abs(y - at) / 36)
-        return ndimage.gaussian_filter(np.where(rim < 1.2, 0.3 + 0.5 * np.minimum(rim, 1) ** power, 0.1), 1)
+    def dished(seed):
+        y, x = np.indices((200, 200)) - 99.5
+        mottle = ndimage.gaussian_filter(np.random.default_rng(seed).normal(0, 0.1, x.shape), 2)
+        return np.tanh(np.hypot(x / 40, y / 28) ** 2) + mottle
 
-    model = sx.train([sx.Example(dished(100, 1.5), box=(51, 65, 150, 136))], "rigid")
-    assert abs(positions(model.find(dished(90, 2.5), max_count=1)) - (90 + 90j)) < 3
+    model = sx.train([sx.Example(dished(0), box=(50, 65, 150, 135))], "rigid")
+    assert positions(model.find(dished(1), max_count=1)) == pytest.approx([99.5 + 99.5j], abs=3)
+    unshaded = model.arrays | {"shading_slopes": 0 * model.arrays["shading_slopes"]}
+    assert not len(type(model)(model.labels, model.threshold, unshaded).find(dished(1)))
 
 
 def test_the_learned_contour_is_the_outline(bracket):
