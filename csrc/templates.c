@@ -84,12 +84,13 @@ INLINE vfloat sum_of_7(const float *centre, ptrdiff_t step) {
  * rows apart. `scratch` holds 2 * length + 6 * columns floats. */
 static float flex(const float *responses, const sx_layout *layout, const float *shares, float penalty, float ceiling,
                   float *scratch) {
-    const int length = layout->length, columns = layout->columns;
+    const int length = layout->length, columns = layout->columns, used = (layout->rows - SX_SHIFTS + 1) * columns;
     float *best = scratch, *across = best + length + 3 * columns, totals[16] = {0};
     memset(best + length, 0, (length + 6 * columns) * sizeof(float));
     for (int shift = 0; shift < SX_SHIFTS * SX_SHIFTS; shift++) {
         const int dx = shift % SX_SHIFTS - SX_SHIFTS / 2, dy = shift / SX_SHIFTS - SX_SHIFTS / 2;
         for (int i = 0; i < length; i += LANES) store(across + i, sum_of_7(responses + shift * length + i, 1));
+        memset(across + used, 0, (length - used) * sizeof(float)); /* what leaked from the next shift */
         for (int i = 0; i < length; i += LANES) {
             const vfloat part = sum_of_7(across + i, columns) - penalty * (dx * dx + dy * dy);
             store(best + i, shift ? vmax(part, load(best + i)) : part);

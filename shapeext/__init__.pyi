@@ -9,6 +9,8 @@ from .features.edges import Edges as Edges
 from .features.edges import detect_edges as detect_edges
 from .features.matching import Matches as Matches
 from .features.matching import match_features as match_features
+from .features.opencv import from_keypoints as from_keypoints
+from .features.opencv import to_keypoints as to_keypoints
 from .features.regions import Regions as Regions
 from .features.regions import detect_regions as detect_regions
 from .features.saliency import SaliencyMaps as SaliencyMaps
@@ -23,7 +25,6 @@ from .recognition.evaluation import Evaluation as Evaluation
 from .recognition.evaluation import evaluate as evaluate
 from .recognition.evaluation import score_detections as score_detections
 from .recognition.examples import Example as Example
-from .recognition.examples import crop_examples as crop_examples
 from .recognition.examples import read_examples as read_examples
 from .recognition.model import Model as Model
 from .recognition.training import load_model as load_model

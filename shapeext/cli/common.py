@@ -16,12 +16,13 @@ def add_output(parser: ArgumentParser, plot: str = "draw the result in this PNG,
     parser.add_argument("--plot", type=Path, metavar="PATH", help=plot)
 
 
+def json_text(value: Any) -> str:
+    """Return one line of JSON; arrays become lists and paths strings."""
+    return json.dumps(value, default=lambda item: item.tolist() if hasattr(item, "tolist") else str(item))
+
+
 def print_json(value: Any) -> None:
-    """Print one line of JSON; arrays become lists and paths strings."""
-    print(
-        json.dumps(value, default=lambda item: item.tolist() if hasattr(item, "tolist") else str(item)),
-        flush=True,
-    )
+    print(json_text(value))
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

@@ -122,10 +122,15 @@ def _files_in(folder: Path, suffix: str) -> list[Path]:
     return yolo.label_files(files, folder) if suffix == ".txt" else files
 
 
+def annotation_files(folder: Path) -> list[Path]:
+    """Return the first file of each kind under `folder` that could hold annotations."""
+    return [files[0] for suffix in (".json", ".xml", ".txt", ".csv") if (files := _files_in(folder, suffix))]
+
+
 def _recognise(path: Path) -> str:
     if not path.is_dir():
         return _recognise_file(path)
-    firsts = [files[0] for suffix in (".json", ".xml", ".txt", ".csv") if (files := _files_in(path, suffix))]
+    firsts = annotation_files(path)
     if not firsts:
         raise ValueError(f"{path} holds no COCO, VOC, YOLO, LabelMe or CSV annotations")
     if len(firsts) > 1:

@@ -2,10 +2,11 @@
 
 import math
 import warnings
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import EllipseCollection
+from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
 from shapeext.features.regions import Regions
@@ -27,14 +28,14 @@ def image_figure(image: ImageLike, inches: float = 9) -> tuple[Figure, Axes]:
     return figure, axes
 
 
-def show_image(axes: Axes, grey: np.ndarray, left: float = 0) -> None:
-    """Draw a grey array with its first pixel at (`left`, 0), and fix the view on it."""
+def show_image(axes: Axes, grey: np.ndarray) -> None:
+    """Draw a grey array, and fix the view on it."""
     height, width = grey.shape
     if max(grey.shape) > _LONGEST_SIDE:
         space = ScaleSpace(grey)
         grey = space.sample(space.grid(max(grey.shape) / _LONGEST_SIDE))
-    axes.imshow(grey, cmap="gray", extent=(left - 0.5, left + width - 0.5, height - 0.5, -0.5))
-    axes.set(xlim=(-0.5, left + width - 0.5), ylim=(height - 0.5, -0.5))
+    axes.imshow(grey, cmap="gray", extent=(-0.5, width - 0.5, height - 0.5, -0.5))
+    axes.set(xlim=(-0.5, width - 0.5), ylim=(height - 0.5, -0.5))
     axes.set_axis_off()
 
 
@@ -51,21 +52,12 @@ def show_patch(axes: Axes, grey: np.ndarray, centre: np.ndarray, reach: float) -
     axes.set_axis_off()
 
 
-def draw_circles(axes: Axes, regions: Regions, colours: object, left: float = 0, width: float = 1.2) -> None:
-    """Outline regions, shifted right by `left`."""
-    diameters = 2 * regions.radii
-    circles = EllipseCollection(
-        diameters,
-        diameters,
-        0,
-        units="xy",
-        offsets=regions.centers + np.array([left, 0]),
-        offset_transform=axes.transData,
-        facecolors="none",
-        edgecolors=colours,
-        linewidths=width,
-    )
-    axes.add_collection(circles, autolim=False)
+def draw_regions(axes: Axes, regions: Regions, colours: Any, width: float = 1.2) -> None:
+    """Outline circles or ellipses."""
+    around = np.linspace(0, math.tau, 64)
+    outlines = np.c_[np.cos(around), np.sin(around)] @ (regions.shapes * regions.radii[:, None, None])
+    lines = LineCollection(list(outlines + regions.centers[:, None]), colors=colours, linewidths=width)
+    axes.add_collection(lines, autolim=False)
 
 
 def save_figure(figure: Figure, path: PathLike) -> None:

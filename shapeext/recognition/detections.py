@@ -6,6 +6,8 @@ import numpy as np
 
 from shapeext._records import Record
 
+_SAME_BOX = 0.6  # intersection over union
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Detections(Record):
@@ -91,12 +93,13 @@ def box_overlaps(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 
 def suppress_overlaps(found: Detections, max_overlap: float) -> Detections:
     """Going down a ranked list, drop each box that shares more than `max_overlap` of the smaller one's
-    area with a better box of its label."""
+    area with a better box of its label, or is nearly the same as a better box of another."""
     areas, alive = box_areas(found.boxes), np.ones(len(found), bool)
     for best in range(len(found) if max_overlap < 1 else 0):
         if alive[best]:
             rest = slice(best + 1, None)
             shared = intersections(found.boxes[best], found.boxes[rest])
             covered = shared > max_overlap * np.minimum(areas[best], areas[rest])
-            alive[rest] &= ~covered | (found.labels[rest] != found.labels[best])
+            same = shared > max(max_overlap, _SAME_BOX) * (areas[best] + areas[rest] - shared)
+            alive[rest] &= ~np.where(found.labels[rest] == found.labels[best], covered, same)
     return found[alive]

@@ -102,7 +102,7 @@ class Evaluation:
         return missed[np.argsort(missed.scores, kind="stable")]
 
     def __repr__(self) -> str:
-        return f"<Evaluation of {len(self.objects)} objects in {len(self.paths)} images: AP {self.average_precision:.3f}>"
+        return f"<Evaluation on {len(self.paths)} images: AP {self.average_precision:.3f}>"
 
 
 def evaluate(

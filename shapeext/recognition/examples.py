@@ -2,14 +2,13 @@
 
 import os
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shapeext.io.annotations import read_annotations
-from shapeext.io.files import PathLike, list_images
+from shapeext.io.annotations import annotation_files, read_annotations
+from shapeext.io.files import PathLike, as_path, list_images
 from shapeext.io.images import ImageLike, as_grey, as_mask
 
 SMALLEST_SIDE = 4
@@ -56,17 +55,24 @@ class Specimen(NamedTuple):
 def read_examples(
     path: PathLike, *, images: PathLike | None = None, format: str | None = None
 ) -> list[Example]:
-    """Make an example of every object in annotations; the arguments are those of `read_annotations`."""
-    return [
-        Example(annotation.path, annotation.boxes[i], annotation.mask(i), str(annotation.labels[i]))
-        for annotation in read_annotations(path, format=format, images=images)
-        for i in map(int, np.flatnonzero(~annotation.ignored))
-    ]
+    """Make an example of every object in annotations, or of every image in a folder of crops.
 
-
-def crop_examples(folder: PathLike) -> list[Example]:
-    """Make an example of every image in a folder, labelled with the name of the folder that holds it."""
-    return [Example(path, label=Path(path).absolute().parent.name) for path in list_images(folder)]
+    The arguments are those of `read_annotations`. A folder without annotation files, or any folder with
+    ``format="crops"``, holds crops; each is labelled with the name of the folder that it lies in.
+    """
+    if format == "crops" or (
+        format is None and as_path(path).is_dir() and not annotation_files(as_path(path))
+    ):
+        examples = [Example(file, label=file.absolute().parent.name) for file in list_images(path)]
+    else:
+        examples = [
+            Example(annotation.path, annotation.boxes[i], annotation.mask(i), str(annotation.labels[i]))
+            for annotation in read_annotations(path, format=format, images=images)
+            for i in map(int, np.flatnonzero(~annotation.ignored))
+        ]
+    if not examples:
+        raise ValueError(f"{path} holds no examples")
+    return examples
 
 
 def load_specimen(example: Example, name: str) -> Specimen:

@@ -28,6 +28,7 @@ from shapeext.recognition.model import Model, Rotation, Search
 _ANGLE_STEP = math.radians(20)
 _PIXELS_PER_BUDGET = 400_000
 _HYPOTHESES_PER_OBJECT = 16
+_LARGEST_RADIUS = 0.7  # of a feature, as a fraction of its object's size
 _RESOLVED_RADIUS = 0.12  # the smallest objects get by with features from this fraction of their size
 
 
@@ -109,6 +110,12 @@ class VotingModel(Model):
         groups = self._groups(found.examples, found.mirrored)
         return [votes[self._agreeing(votes, pose, group)] for pose, group in zip(poses, groups, strict=True)]
 
+    def learned_regions(self, example: int = 0) -> np.ndarray:
+        """Return (N, 3) rows of x, y and radius: the features that vote, in that example's image."""
+        box = self.arrays["example_boxes"][example]
+        circles = self.arrays["feature_circles"][self.arrays["feature_examples"] == example]
+        return circles * math.sqrt(self._sides[example].prod()) + np.r_[(box[:2] + box[2:] - 1) / 2, 0]
+
     def _agreeing(self, votes: Votes, pose: np.ndarray, group: int) -> np.ndarray:
         near = np.flatnonzero(abs(votes.poses[:, 0] - pose[0]) < self.window.position * math.exp(pose[2]))
         return near[(votes.groups[near] == group) & (self.window.distances(votes.poses[near], pose) < 1)]
@@ -159,7 +166,7 @@ class VotingModel(Model):
         regions, matches = region_search.search(
             space,
             match,
-            radius_range=(max(_RESOLVED_RADIUS * smallest, 2), max(largest / 2, 2)),
+            radius_range=(max(_RESOLVED_RADIUS * smallest, 2), max(_LARGEST_RADIUS * largest, 2)),
             settings=self.settings,
             workers=search.workers,
         )
@@ -213,7 +220,7 @@ class VotingModel(Model):
         regions, descriptors = region_search.search(
             ScaleSpace(specimen.grey[top:bottom, left:right]),
             cls.annulus,
-            radius_range=(max(cls.smallest_radius * size, 1.5), 0.5 * size),
+            radius_range=(max(cls.smallest_radius * size, 1.5), _LARGEST_RADIUS * size),
             settings=cls.settings,
             workers=workers,
         )

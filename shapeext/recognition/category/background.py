@@ -1,4 +1,4 @@
-"""Statistics of clutter, against which features and templates are whitened. `scripts/background.py` makes them."""
+"""Statistics of clutter, which whiten features and templates. scripts/background.py measures them."""
 
 from functools import cache
 from importlib.resources import files

@@ -45,7 +45,7 @@ def facing_away(cells: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 
 def by_likeness(weights: np.ndarray, count: int) -> list[np.ndarray]:
-    """Return the rows of up to `count` groups of about equal size, each round an example unlike the others."""
+    """Return the rows of up to `count` groups of about equal size, each round an unusual example."""
     if len(weights) <= count:
         return list(np.arange(len(weights))[:, None])
     flat = weights.reshape(len(weights), -1)

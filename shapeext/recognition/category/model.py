@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import ClassVar, Self
+from typing import ClassVar
 
 import numpy as np
 
@@ -62,7 +62,7 @@ class CategoryModel(VotingModel):
         self._example_flipped = self.arrays["example_flipped"]
 
     @classmethod
-    def fit(cls, specimens: list[Specimen], negatives: list[Specimen], workers: int) -> Self:
+    def fit(cls, specimens: list[Specimen], negatives: list[Specimen], workers: int) -> "CategoryModel":
         _, labels = label_numbers(specimens)
         boxes = np.array([specimen.box for specimen in specimens])
         aspects = (boxes[:, 2] - boxes[:, 0]) / (boxes[:, 3] - boxes[:, 1])
@@ -70,7 +70,7 @@ class CategoryModel(VotingModel):
         members = [rows[part] for rows in of_label for part in by_aspect(aspects[rows])]
         arrays = cls._learn_voters(specimens, members, workers)
 
-        def with_decoys(decoys: Sequence[np.ndarray | None]) -> Self:
+        def with_decoys(decoys: Sequence[np.ndarray | None]) -> "CategoryModel":
             def learn(number: int) -> Shape:
                 return learn_shape([specimens[i] for i in members[number]], cls.recipe, decoys[number])
 

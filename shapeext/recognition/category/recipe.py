@@ -20,7 +20,7 @@ class Recipe:
     agreement: float = 1.0  # extra weight for features that the other examples confirm
 
     # Verification
-    coarse_cells: int = 8  # the root of the number of cells in a box
+    coarse_cells: int = 9  # the root of the number of cells in a box
     fine_cells: int = 16
     context: int = 1  # cells round the box
     template_ridge: float = 0.3
@@ -30,8 +30,9 @@ class Recipe:
     shift_penalty: float = 0.15  # per squared cell
     part_ceiling: float = 4.0
     finalists: int = 12
-    vote_weight: float = 0.3  # of the log density of votes, in choosing them
+    vote_weight: float = 0.8  # of the log density of votes, in choosing them
     size_prior: float = 0.3  # per unit of log size
     negative_weight: float = 0.5
-    even_odds: float = 5.0  # the evidence that scores 0.5
+    even_odds: float = 3.1  # the evidence that scores 0.5
     score_width: float = 2.0
+    raised_bar: float = 0.4  # share of the examples' lead over that evidence that is asked for too

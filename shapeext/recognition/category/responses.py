@@ -13,7 +13,7 @@ from shapeext.recognition.category.windows import Frames, frame_cells, mirrored_
 
 REACH = SHIFTS // 2
 _PART_SIDE = 7  # cells; the `flex` kernel is written for it
-TUNE = dict(stretch=0.1, aspect=10.0, shift=0.02)
+_DISTORTION_COST, _SHIFT_COST = 10.0, 0.02  # per squared change of log aspect, and per squared cell
 
 
 class Templates:
@@ -83,5 +83,5 @@ def _moves(grid: tuple[int, int], context: int, free: bool) -> tuple[np.ndarray,
 
     y, x = np.divmod(np.arange(len(shift) ** 2), len(shift))
     moves = np.column_stack([shift[x] / grid[1], shift[y] / grid[0], np.exp(stretch[x]), np.exp(stretch[y])])
-    costs = TUNE["aspect"] * (stretch[x] - stretch[y]) ** 2 + TUNE["shift"] * (shift[x] ** 2 + shift[y] ** 2)
+    costs = _DISTORTION_COST * (stretch[x] - stretch[y]) ** 2 + _SHIFT_COST * (shift[x] ** 2 + shift[y] ** 2)
     return interpolation(grid[0]), interpolation(grid[1]), moves, costs.astype(np.float32)

@@ -18,6 +18,7 @@ from shapeext.recognition.category.windows import mirrored_cells
 from shapeext.recognition.examples import Specimen
 
 _CLUTTER_WINDOWS = 400
+_LEAD_OF_ONE_EXAMPLE, _LARGEST_LEAD = 1.5, 3.0  # in deviations of clutter
 
 SCHEMA: storage.Schema = {
     "example_shapes": ("i4", "examples"),
@@ -36,7 +37,7 @@ class Shape(NamedTuple):
     likeness: np.ndarray  # per example: its template
     coarse: np.ndarray  # (1, orientations, rows, columns)
     fine: np.ndarray  # (templates, orientations, rows, columns)
-    clutter: np.ndarray  # mean and standard deviation of the fine score on clutter
+    clutter: np.ndarray  # the fine score that counts as no evidence, and its deviation on clutter
 
 
 def shape_aspect(boxes: np.ndarray) -> float:
@@ -69,13 +70,19 @@ def learn_shape(specimens: list[Specimen], recipe: Recipe, decoys: np.ndarray | 
 
     means = np.array([fine[rows].mean(axis=0) for rows in groups])
     weights = fine_clutter.discriminants(means if decoys is None else means - recipe.negative_weight * decoys)
-    scores = (
-        Templates(weights, background().cell_mean, recipe)
-        .scores(_clutter_windows(fine.shape[2:]), 0)
-        .mean(axis=1)
-    )
+    templates = Templates(weights, background().cell_mean, recipe)
+    scores = templates.scores(_clutter_windows(fine.shape[2:]), 0).mean(axis=1)
+    mean, deviation = scores.mean(), max(scores.std(), 1e-3)
+    # Look-alikes and half-found objects rise with the objects' own evidence, so where each example
+    # stands far above clutter under the others' templates, the bar goes up too.
+    lead = _LEAD_OF_ONE_EXAMPLE
+    if len(groups) > 1:
+        own = templates.scores(np.pad(fine, [(0, 0), (0, 0), (REACH, REACH), (REACH, REACH)]), 0)
+        left_out = np.median((own.sum(axis=1) - own[np.arange(len(own)), likeness]) / (len(groups) - 1))
+        lead = np.clip((left_out - mean) / deviation - recipe.even_odds, 0, _LARGEST_LEAD)
+    mean += recipe.raised_bar * lead * deviation
     sketch = coarse_clutter.standardised(sketches.mean(axis=0, keepdims=True))
-    return Shape(flipped, likeness, sketch, weights, np.array([scores.mean(), max(scores.std(), 1e-3)]))
+    return Shape(flipped, likeness, sketch, weights, np.array([mean, deviation]))
 
 
 def pack_shapes(members: list[np.ndarray], shapes: list[Shape]) -> dict[str, np.ndarray]:

@@ -9,7 +9,7 @@ from shapeext.features.scale_space import ScaleSpace
 from shapeext.recognition.category.responses import REACH, Templates
 from shapeext.recognition.category.windows import Frames, mirrored_cells
 
-_WORTH_A_SECOND_LOOK = 2.5  # deviations above clutter
+_WORTH_A_SECOND_LOOK = 2.0  # deviations above clutter
 
 
 class Verdict(NamedTuple):
@@ -28,7 +28,7 @@ class Verifier:
     aspect: float
     coarse: Templates
     fine: Templates
-    clutter: np.ndarray  # mean and standard deviation of the fine score
+    clutter: np.ndarray  # the fine score that counts as no evidence, and its deviation on clutter
     examples: np.ndarray
     templates: np.ndarray
     flipped: np.ndarray

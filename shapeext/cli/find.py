@@ -1,0 +1,126 @@
+"""`shapeext find`"""
+
+import os
+import sys
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from tqdm import tqdm
+
+import shapeext as sx
+from shapeext.cli.common import add_output, cell_text, json_text
+from shapeext.cli.scheduler import add_scheduler, executor_for
+from shapeext.cli.search_options import add_search_options, search_options
+from shapeext.io.annotations import WRITE_FORMATS
+from shapeext.io.files import list_images
+
+_NUMBERS = ("score", "x0", "y0", "x1", "y1", "x", "y", "degrees", "scale", "visible")
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("model", type=Path)
+    parser.add_argument("images", type=Path, nargs="+", metavar="IMAGE", help="images, or folders of them")
+    parser.add_argument("--min-score", type=float, metavar="S", help="default: the model's threshold")
+    add_output(parser, plot="draw the detections in this file or, if it has no extension, this folder")
+    parser.add_argument("--votes", action="store_true", help="also draw the regions that voted")
+    parser.add_argument("--export", type=Path, metavar="PATH", help="write the detections as annotations")
+    parser.add_argument(
+        "--format", choices=WRITE_FORMATS, help="of the export (default: csv for .csv, else coco)"
+    )
+    add_search_options(parser)
+    add_scheduler(parser)
+
+
+def run(arguments: Namespace) -> int:
+    model, paths = sx.load_model(arguments.model), list_images(arguments.images)
+    options = search_options(arguments, model.method)
+    if not paths:
+        raise ValueError(f"there are no images in {', '.join(map(str, arguments.images))}")
+    pictures = _picture_paths(arguments.plot, paths) if arguments.plot else {}
+    exported, failures = [], 0
+    with executor_for(arguments) as executor:
+        results = sx.find_many(model, paths, executor=executor, min_score=arguments.min_score, **options)
+        print("[" if arguments.json else _line(_NUMBERS, "label", "image"))
+        progress = tqdm(results, total=len(paths), unit="image", leave=False, disable=len(paths) == 1 or None)
+        for done, (path, result) in enumerate(zip(paths, progress, strict=True), 1):
+            found = result.value
+            if found is None:
+                failures += 1
+                tqdm.write(f"shapeext: {cell_text(result.error)}", sys.stderr)
+            rows = [] if found is None else _rows(found)
+            if arguments.json:
+                entry = {"image": path, "error": result.error, "detections": rows}
+                tqdm.write(json_text(entry) + ("," if done < len(paths) else "\n]"))
+            else:
+                for row in rows:
+                    numbers = [row["score"], *row["box"], *row["position"], *map(row.get, _NUMBERS[-3:])]
+                    tqdm.write(_line(numbers, row["label"], path))
+            sys.stdout.flush()
+            if found is not None and arguments.export:
+                corners = found.corners if found.angles.any() else None
+                exported.append(
+                    sx.Annotation(
+                        path, result.size, found.boxes, found.labels, scores=found.scores, corners=corners
+                    )
+                )
+            if found is not None and pictures:
+                _draw(model, path, found, options, arguments.votes, pictures[path])
+    if arguments.export:
+        by_suffix = "csv" if arguments.export.suffix.lower() == ".csv" else "coco"
+        sx.write_annotations(arguments.export, exported, arguments.format or by_suffix)
+    if failures and len(paths) > 1:
+        print(f"shapeext: {failures} of {len(paths)} images could not be searched", file=sys.stderr)
+    return 1 if failures else 0
+
+
+def _rows(found: sx.Detections) -> list[dict[str, Any]]:
+    columns = {
+        "label": found.labels,
+        "score": found.scores,
+        "box": found.boxes,
+        "position": found.positions,
+        "degrees": np.degrees(found.angles),
+        "scale": found.scales,
+        "mirrored": found.mirrored,
+        "visible": found.visible,
+        "corners": found.corners,
+        "transform": found.transforms,
+        "example": found.examples,
+    }
+    return [{name: column[i].tolist() for name, column in columns.items()} for i in range(len(found))]
+
+
+def _line(numbers: Any, label: str, image: object) -> str:
+    """Columns of fixed width, since rows are printed as they come."""
+    return f"{''.join(f'{cell_text(number):>10}' for number in numbers)[4:]}  {cell_text(label):10}  {cell_text(image)}"
+
+
+def _picture_paths(plot: Path, paths: list[Path]) -> dict[Path, Path]:
+    if plot.suffix and not plot.is_dir():
+        if len(paths) > 1:
+            raise ValueError(f"--plot must be a folder for {len(paths)} images, not {plot}")
+        return {paths[0]: plot}
+    whole = {path: Path(os.path.abspath(path)) for path in paths}  # noqa: PTH100 (links keep their names)
+    root = os.path.commonpath([path.parent for path in whole.values()])
+    return {path: plot / f"{whole[path].relative_to(root)}.found.png" for path in paths}
+
+
+def _draw(
+    model: sx.Model, path: Path, found: sx.Detections, options: dict[str, Any], votes: bool, picture: Path
+) -> None:
+    from shapeext.plot.canvas import save_figure
+    from shapeext.plot.detections import plot_detections
+    from shapeext.recognition.voting import VotingModel
+
+    extras: dict[str, Any] = {}
+    if hasattr(model, "contours"):
+        extras["contours"] = model.contours(found)
+    if votes and isinstance(model, VotingModel):
+        cast = model.votes(
+            path, **{name: options[name] for name in ("rotation", "mirror", "size_range", "workers")}
+        )
+        extras["supporters"] = model.supporters(cast, found)
+    picture.parent.mkdir(parents=True, exist_ok=True)
+    save_figure(plot_detections(path, found, **extras), picture)

@@ -1,0 +1,35 @@
+"""What a model learned from each of its examples."""
+
+import math
+from collections.abc import Sequence
+
+from matplotlib.figure import Figure
+from matplotlib.patches import Circle
+
+from shapeext.io.images import as_grey
+from shapeext.plot.canvas import COLOURS, show_patch
+from shapeext.recognition.examples import Example
+from shapeext.recognition.model import Model
+from shapeext.recognition.rigid.model import RigidModel
+from shapeext.recognition.voting import VotingModel
+
+_MOST_EXAMPLES, _LARGEST_REGIONS = 20, 60
+
+
+def plot_model(model: Model, examples: Sequence[Example]) -> Figure:
+    """Draw a rigid model's contours, or another's largest voting regions, on the examples it was given."""
+    shown = examples[:_MOST_EXAMPLES]
+    columns = min(len(shown), 5)
+    rows, inches = math.ceil(len(shown) / columns), max(3, 7 / columns)
+    figure = Figure(figsize=(inches * columns, inches * rows), layout="constrained")
+    for i, (example, box) in enumerate(zip(shown, model.arrays["example_boxes"], strict=False)):
+        axes = figure.add_subplot(rows, columns, i + 1)
+        show_patch(axes, as_grey(example.image), (box[:2] + box[2:] - 1) / 2, 0.6 * (box[2:] - box[:2]).max())
+        axes.set_title(example.label, parse_math=False)
+        if isinstance(model, RigidModel):
+            axes.scatter(*model.learned_contour(i).T, s=4, color=COLOURS[0], linewidths=0)
+        elif isinstance(model, VotingModel):
+            circles = model.learned_regions(i)
+            for x, y, radius in circles[circles[:, 2].argsort()[-_LARGEST_REGIONS:]]:
+                axes.add_patch(Circle((x, y), radius, fill=False, edgecolor=COLOURS[0], linewidth=0.7))
+    return figure

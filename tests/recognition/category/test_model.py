@@ -1,0 +1,80 @@
+import numpy as np
+import pytest
+from skimage import data
+
+import shapeext as sx
+from shapeext.recognition.category.grouping import by_aspect
+from tests.drawing import examples, scene
+from tests.recognition.test_voting import BOXES, IMAGE, assert_finds
+
+
+def test_the_default_threshold_keeps_the_objects_alone(ducks):
+    assert_finds(ducks.find(IMAGE), BOXES[:2], 0.75)
+    assert [len(ducks.find(photo())) for photo in (data.grass, data.brick, data.coffee, data.rocket)] == [
+        0
+    ] * 4
+
+
+@pytest.mark.parametrize(
+    ("duck", "shape"),
+    [((400, 300, 0.55), (480, 640)), ((170, 122, 3), (220, 340)), ((30, 100, 1.2), (200, 300))],
+    ids=["40 pixels high", "fills the image", "cut by the border"],
+)
+def test_sizes_and_borders(ducks, duck, shape):
+    image, boxes = scene([("duck", *duck)], shape)
+    found = ducks.find(image)
+    assert_finds(found, boxes.clip(0))
+    assert (found.visible[0] < 0.9) == (boxes.min() < -10)
+
+
+def test_an_image_full_of_objects(ducks):
+    image, boxes = scene(
+        [("duck", 60 + 105 * x, 50 + 85 * y, 0.8) for x in range(7) for y in range(6)], (520, 760)
+    )
+    assert_finds(ducks.find(image), boxes)
+
+
+def test_labels_share_a_model_and_long_thin_objects_work():
+    model = sx.train(examples("duck") + examples("truck") + examples("key", 1))
+    image, boxes = scene([("duck", 100, 70, 1.1), ("truck", 290, 90, 1.3), ("key", 200, 230, 1.6)])
+    found = model.find(image)
+    assert sorted(found.labels) == ["duck", "key", "truck"]
+    for label, box in zip(model.labels, boxes, strict=True):
+        assert_finds(found[found.labels == label], box[None])
+
+
+def test_one_label_may_mix_proportions_and_facings():
+    mixed = examples("duck", 2) + examples("duck", 4, mirrored=True)[2:] + examples("key", 2)
+    model = sx.train([sx.Example(example.image, example.box) for example in mixed])
+    image, boxes = scene([("duck", 100, 70, 1.1), ("duck", 290, 90, 1.3, 0, True), ("key", 200, 230, 1.6)])
+    found = model.find(image)
+    assert_finds(found, boxes)
+    assert (found.examples[np.argsort(found.positions[:, 0])] // 2).tolist() == [0, 2, 1]
+    assert not found.mirrored.any()
+
+
+def test_aspects_split_only_when_far_apart():
+    assert [rows.tolist() for rows in by_aspect(np.array([1, 5, 1.4, 0.2, 4.5]))] == [[3], [0, 2], [1, 4]]
+
+
+def test_more_examples_than_templates():
+    assert_finds(sx.train(examples("duck", 13)).find(IMAGE), BOXES[:2], 0.75)
+
+
+def test_negatives_silence_a_look_alike():
+    def headless(seed):
+        image, _ = scene([("duck", 150, 110, 1.3)], (220, 300), seed)
+        return np.where(
+            (np.arange(300) > 165) & (np.arange(220)[:, None] < 95), scene([], (220, 300), seed)[0], image
+        )
+
+    assert len(sx.train(examples("duck")).find(headless(1))) == 1
+    model = sx.train(examples("duck"), negatives=[headless(2), headless(3), np.zeros((9, 9))])
+    assert len(model.find(headless(1))) == 0
+    assert_finds(model.find(IMAGE), BOXES[:2])
+
+
+def test_two_coins_find_the_other_coins():
+    coins = data.coins()
+    found = sx.train([sx.Example(coins, box) for box in [(305, 15, 365, 73), (21, 30, 68, 78)]]).find(coins)
+    assert len(found) == 24

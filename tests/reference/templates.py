@@ -1,0 +1,32 @@
+"""Gradient cells and flexible templates, written literally."""
+
+import itertools
+
+import numpy as np
+from scipy import ndimage
+
+
+def cells(patch, size, faint, orientations=12, ceiling=0.5):
+    gx, gy = patch[1:-1, 2:] - patch[1:-1, :-2], patch[2:, 1:-1] - patch[:-2, 1:-1]
+    apart = (np.arctan2(gy, gx) / np.pi * orientations)[..., None] - np.arange(orientations)
+    shares = np.maximum(1 - abs((apart + orientations / 2) % orientations - orientations / 2), 0)
+    down, across = (
+        np.maximum(1 - abs((np.arange(side) + 0.5) / size - np.arange(1, side // size)[:, None]), 0)
+        for side in gx.shape
+    )
+    raw = (
+        np.einsum("ry,cx,yxo->orc", down, across, shares * np.hypot(gx, gy)[..., None], optimize=True)
+        / size**2
+    )
+    energy = ndimage.uniform_filter((raw**2).sum(axis=0), 3, mode="nearest")
+    return np.minimum(raw / np.sqrt(energy + faint**2), ceiling)
+
+
+def flexible_score(window, template, penalty, ceiling):
+    rows, columns = template.shape[1:]
+    parts = []
+    for dy, dx in itertools.product(range(5), repeat=2):
+        response = (window[:, dy : dy + rows, dx : dx + columns] * template).sum(axis=0)
+        part = ndimage.correlate(response, np.ones((7, 7)), mode="constant") * np.sqrt(rows * columns) / 7
+        parts.append(part - penalty * ((dx - 2) ** 2 + (dy - 2) ** 2))
+    return np.minimum(np.max(parts, axis=0), ceiling)[1:-1, 1:-1].mean()
