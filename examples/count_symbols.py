@@ -13,7 +13,7 @@ import shapeext as sx
 from shapeext.plot.canvas import image_figure, save_figure
 from shapeext.plot.contours import draw_contours
 
-# Strokes through complex numbers. A gauge is a piece of a lamp and of a pump, and must not be counted in them.
+# Strokes through complex numbers. A gauge is a piece of a lamp and of a pump, but is not counted in them.
 CIRCLE = np.exp(2j * np.pi * np.linspace(0, 1, 60))
 SYMBOLS = {
     "gauge": [CIRCLE],

@@ -128,7 +128,8 @@ cdef class Responses:
         if reach > MARGIN or poses > 1 << 16 or voters.shape[2] != VOTERS:
             raise ValueError("the voters do not fit the responses")
         cdef Py_ssize_t row_length = self.planes.shape[2], stride = PACE * row_length
-        cdef Py_ssize_t width = (self.edges.map.width + 1) // PACE, height = (self.edges.map.height + 1) // PACE
+        cdef Py_ssize_t width = (self.edges.map.width + 1) // PACE
+        cdef Py_ssize_t height = (self.edges.map.height + 1) // PACE
         orientations, rows, columns = voters
         cdef const int32_t[:, ::1] offsets = np.ascontiguousarray(
             ((orientations & PLANES - 1) * self.planes.shape[1] + rows) * row_length

@@ -1,6 +1,5 @@
 """From rough poses to scored ones, through ever finer levels with ever fewer poses."""
 
-import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,18 +8,18 @@ from shapeext._records import Record
 from shapeext.features.scale_space import ScaleSpace
 from shapeext.recognition.rigid._alignment import Aligner
 from shapeext.recognition.rigid.contour import FARTHEST, POINTS, SCORED_POINTS, Contour
-from shapeext.recognition.rigid.poses import ANGLE, FLIP, RADIUS, Limits
+from shapeext.recognition.rigid.leaders import leaders
+from shapeext.recognition.rigid.poses import RADIUS, Limits
+from shapeext.recognition.rigid.restarts import slid, turned
 from shapeext.recognition.rigid.scoring import edge_scores, strictness
 from shapeext.recognition.rigid.shading import Shading
 from shapeext.recognition.rigid.tiles import Window, level_at, level_step
 
 # A pose goes on to the next level if this share of its points is supported.
 _ROUGH_SUPPORT, _CLOSE_SUPPORT = 0.28, 0.3
-# ... and it is among the best few in its cell, and not far behind the best there.
-_CELL, _ROUGH_KEPT, _CLOSE_KEPT, _BEHIND = 14, 4, 2, 0.7
-_LEAST_SCORE = 0.15
-_WORTH_TURNING = 0.2
-_TURNS, _TURNS_KEPT = 96, 3
+_ROUGH_KEPT, _CLOSE_KEPT, _RESTARTS_KEPT = 4, 2, 3  # in one place
+_LEAST_SCORE = 0.12
+_WORTH_SLIDING = 0.6  # a fit that scores more is not stuck
 _POLISHED_RADIUS = 400  # in level pixels: a larger part is polished at a lower resolution
 
 
@@ -47,17 +46,17 @@ class Alignment:
     contour: Contour
     shading: Shading
     limits: Limits
+    least_score: float = _LEAST_SCORE  # on the level that forgives blur
 
     def refine(self, window: Window, level: int, poses: np.ndarray) -> Fits:
         """Align and score the poses that were proposed on `level`."""
         step = level_step(level)
         supports = self._aligner(window, level).fit(poses, self.limits.bounds(swell=False), 48, (3, 2.5, 1.5))
-        leaders = poses[_leaders(poses, supports, _ROUGH_SUPPORT, step, _ROUGH_KEPT)]
-        fits = self._by_edges(window, level, leaders, _CLOSE_KEPT)
-        turned = self._turned(
-            window, level, fits.poses[_leaders(fits.poses, fits.scores, _WORTH_TURNING, step, 1)]
-        )
-        fits = Fits.concatenate([fits, self._by_edges(window, level, turned, _TURNS_KEPT)])
+        rough = poses[leaders(poses, supports, _ROUGH_SUPPORT, step, _ROUGH_KEPT)]
+        fits = self._by_edges(window, level, rough, _CLOSE_KEPT)
+        if len(fits):
+            restarts = self._restarts(window, level, fits)
+            fits = Fits.concatenate([fits, self._by_edges(window, level, restarts, _RESTARTS_KEPT)])
         if self.shading.slopes.any():
             return self._with_shading(window, level, fits, poses[supports >= _ROUGH_SUPPORT])
         return fits
@@ -82,11 +81,11 @@ class Alignment:
         bounds, close, fine = self.limits.bounds(), self._finer(level, 2), self._finer(level, 4)
         if len(poses):
             supports = self._aligner(window, close).fit(poses, bounds, 64, (4, 3, 2, 1.5))
-            poses = poses[_leaders(poses, supports, _CLOSE_SUPPORT, level_step(level), kept)]
+            poses = poses[leaders(poses, supports, _CLOSE_SUPPORT, level_step(level), kept)]
         if len(poses):
             self._aligner(window, close).fit(poses, bounds, 128, (3, 3, 2, 1.5))
             fits = self._scored(window, close, poses)
-            fits = fits[fits.scores >= _LEAST_SCORE]
+            fits = fits[fits.scores >= self.least_score]
         if not len(poses) or not len(fits):
             return Fits.none()
         poses = fits.poses.copy()
@@ -95,52 +94,23 @@ class Alignment:
         scores **= strictness(window, close, self.contour, poses, fits.supported)
         return replace(fits, poses=poses, scores=scores)
 
+    def _restarts(self, window: Window, level: int, fits: Fits) -> np.ndarray:
+        best = fits[leaders(fits.poses, fits.scores, _LEAST_SCORE, level_step(level), 1)]
+        close, partial = self._finer(level, 2), best[best.scores < _WORTH_SLIDING]
+        return np.r_[
+            turned(self._aligner(window, close), best.poses, self.limits.angles),
+            slid(self.contour, partial.poses, partial.supported, level_step(close)),
+        ].clip(*self.limits.bounds())
+
     def _with_shading(self, window: Window, level: int, fits: Fits, rough: np.ndarray) -> Fits:
         """Let shading raise the fits' scores, and speak for rough poses, which soft edges may have misled."""
         poses = np.r_[fits.poses, rough]
         scores = self.shading.scores(window, level, poses, self.limits.polarity)
         of_fits, of_rough = np.split(scores, [len(fits)])
-        rows = _leaders(rough, of_rough, _LEAST_SCORE, level_step(level), 1)
+        rows = leaders(rough, of_rough, _LEAST_SCORE, level_step(level), 1)
         others = replace(self._scored(window, level, rough[rows]), scores=of_rough[rows])
         return Fits.concatenate([replace(fits, scores=np.maximum(fits.scores, of_fits)), others])
 
     def _scored(self, window: Window, level: int, poses: np.ndarray) -> Fits:
         scores, supported = edge_scores(self._aligner(window, level), self.contour, poses, level_step(level))
         return Fits(np.full(len(poses), self.number), poses, scores, supported)
-
-    def _turned(self, window: Window, level: int, poses: np.ndarray) -> np.ndarray:
-        """Return other angles that fit about as well: votes cannot see what breaks a near symmetry."""
-        if not len(poses):
-            return poses
-        turned = np.repeat(poses[:, None], _TURNS, axis=1)
-        first, last = self.limits.angles
-        turned[..., ANGLE] = (
-            first + (turned[..., ANGLE] + np.arange(_TURNS) * math.tau / _TURNS - first) % math.tau
-        )
-        aligner = self._aligner(window, self._finer(level, 2))
-        support = aligner.support(turned.reshape(-1, 8), 64, 2.5).mean(axis=1).reshape(-1, _TURNS)
-        is_peak = (support >= np.roll(support, 1, axis=1)) & (support >= np.roll(support, -1, axis=1))
-        support *= is_peak & (support > 0.75 * support[:, :1]) & (turned[..., ANGLE] <= last)
-        support[:, 0] = 0
-        rows, best = (
-            np.arange(len(poses))[:, None],
-            np.argsort(-support, axis=1, kind="stable")[:, :_TURNS_KEPT],
-        )
-        return turned[rows, best][support[rows, best] > 0]
-
-
-def _leaders(poses: np.ndarray, supports: np.ndarray, least: float, step: float, kept: int) -> np.ndarray:
-    """Return the rows with enough support that lead their cells. Poses that have converged count once."""
-    rows = np.flatnonzero(supports >= least)
-    rows = rows[np.argsort(-supports[rows], kind="stable")]
-    rounded = np.rint(poses[rows, :4] / (2 * step, 2 * step, 0.1, 2 * step))
-    rows = rows[np.sort(np.unique(_keys(rounded, poses[rows, FLIP]), return_index=True)[1])]
-    cells = _keys(poses[rows, :2] // (_CELL * step), poses[rows, FLIP])
-    order = np.argsort(cells, kind="stable")
-    rows, first = rows[order], np.searchsorted(cells[order], cells[order])
-    return rows[(np.arange(len(rows)) - first < kept) & (supports[rows] >= _BEHIND * supports[rows[first]])]
-
-
-def _keys(cells: np.ndarray, flips: np.ndarray) -> np.ndarray:
-    """Pack up to four whole numbers, which span less than 2^15 within a tile, and a sign."""
-    return cells.astype(np.int64) % (1 << 15) @ (2 << 15 * np.arange(cells.shape[1])) + (flips < 0)

@@ -25,7 +25,7 @@ _CONTEXT = 0.15  # of the box, kept round it so that smoothing sees the real sur
 _SETTINGS = RegionSettings(low=0.2, high=0.4)
 _CELLS_PER_RADIUS, _ORIENTATIONS = 40, 8
 # Points are on one straight piece within this cosine and this distance, in radii.
-_PIECE_COSINE, _PIECE_WIDTH = 0.94, 0.05
+_PIECE_COSINE, _PIECE_WIDTH = 0.94, 0.09
 _LEAST_RESISTANCE = 0.02  # so that a disc, which nothing keeps from turning, has a grip too
 _SHORTEST_PIECE = 0.02  # of the contour; a shorter one counts as part of a piece
 
@@ -42,8 +42,10 @@ class Contour:
         The same, as the kernels read them.
     weights : (LEVELS, SCORED_POINTS) float
         They sum to 1 along each straight piece: a long edge is one coincidence, however many points it has.
+    slopes : (LEVELS, SCORED_POINTS, 4) float32
+        How far each point moves along its normal with x, y, angle and scale.
     resistances : (LEVELS, SCORED_POINTS, 16) float32
-        How each point resists changes of position, angle and scale, as 4 x 4 matrices that sum to 1.
+        How each point resists such moves, as 4 x 4 matrices that sum to the identity.
     landmarks : (LEVELS, VOTERS, 4) float32
         The points that vote, which favour corners and short pieces over long straight ones.
     frame : (4,) float
@@ -56,7 +58,9 @@ class Contour:
         self.finest = self.radius / level_step(_first_level(self.radius))
         self.rows = np.ascontiguousarray(points.swapaxes(1, 2))
         self.weights = np.array([_piece_weights(level[:SCORED_POINTS]) for level in points])
-        self.resistances = np.array([_resistances(level[:SCORED_POINTS]) for level in points])
+        x, y, nx, ny = np.moveaxis(points[:, :SCORED_POINTS], 2, 0)
+        self.slopes = np.stack([nx, ny, ny * x - nx * y, nx * x + ny * y], axis=2)
+        self.resistances = np.array([_resistances(level) for level in self.slopes])
         self.landmarks = np.array(
             [
                 _spread(np.c_[level[:SCORED_POINTS], np.sqrt(weights)])[:VOTERS]
@@ -118,8 +122,8 @@ def learn_contour(crop: Crop) -> Contour | None:
     radius = max(np.quantile(np.hypot(*(spread[:, :2] - centre).T), 0.98), SMALLEST_RADIUS)
     length = edges[:, 4].sum() / edges[:, 4].max() * level_step(level)
 
-    levels = []
-    for level in _first_level(radius) + np.arange(LEVELS):
+    levels: list[np.ndarray] = []
+    for level in range(_first_level(radius), _first_level(radius) + LEVELS):
         if not levels or radius / level_step(level) >= _COARSEST_RADIUS:
             finer, edges = edges, trace(level)
             edges = edges if len(edges) >= _FEWEST_POINTS else finer
@@ -141,9 +145,7 @@ def _piece_weights(points: np.ndarray) -> np.ndarray:
     return 1 / np.maximum((parallel * in_line).sum(axis=1, dtype=float), _SHORTEST_PIECE * len(points))
 
 
-def _resistances(points: np.ndarray) -> np.ndarray:
-    x, y, nx, ny = points.T.astype(float)
-    slopes = np.c_[nx, ny, ny * x - nx * y, nx * x + ny * y]
+def _resistances(slopes: np.ndarray) -> np.ndarray:
     matrices = slopes[:, :, None] * slopes[:, None] + _LEAST_RESISTANCE * np.eye(4)
     whitening = np.linalg.inv(np.linalg.cholesky(matrices.sum(axis=0)))
     return (whitening @ matrices @ whitening.T).reshape(-1, 16).astype(np.float32)

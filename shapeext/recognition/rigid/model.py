@@ -115,11 +115,11 @@ class RigidModel(Model):
         affine: bool = False,
     ) -> Detections:
         scales = None if scale_range is None else _checks.interval("scale_range", scale_range, 1e-3, 1e3)
-        alignments = []
+        alignments, flips = [], (1, -1) if search.mirror else (1,)
         for number, contour in enumerate(self._contours):
             radii = self._radii(search, number, scales)
             if radii[0] <= radii[1]:
-                limits = Limits(search.angles, radii, search.mirror, bool(affine), bool(polarity))
+                limits = Limits(search.angles, radii, flips, bool(affine), bool(polarity))
                 alignments.append(Alignment(number, contour, self._shadings[number], limits))
         fits = search_image(search, alignments, self._contours)
         fits = fits[fits.contours < len(self.arrays["example_labels"])]

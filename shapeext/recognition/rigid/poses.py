@@ -24,7 +24,7 @@ class Limits(NamedTuple):
 
     angles: tuple[float, float]
     radii: tuple[float, float]
-    mirror: bool
+    flips: tuple[int, ...]
     affine: bool
     polarity: bool
 

@@ -35,8 +35,7 @@ def ballots(contour: Contour, limits: Limits) -> dict[int, list[Ballot]]:
         smallest = max(limits.radii[0] / step, VOTING_RADIUS / 2**0.25 if level else 0)
         largest = max(min(limits.radii[1] / step, VOTING_RADIUS * 2**0.25), smallest)
         radii = _middles(smallest, largest, _SPACING)
-        flips = (1, -1) if limits.mirror else (1,)
-        found[level] = [_ballot(contour, limits, radii, step, flip) for flip in flips]
+        found[level] = [_ballot(contour, limits, radii, step, flip) for flip in limits.flips]
     return found
 
 

@@ -9,15 +9,15 @@ from shapeext.recognition.rigid.contour import SCORED_POINTS, Contour
 from shapeext.recognition.rigid.poses import RADIUS, SWELL, onto_grid, pose_transforms
 from shapeext.recognition.rigid.tiles import Window, level_step
 
-CREDIBLE = 0.32  # clutter seldom scores this much
+CREDIBLE = 0.3  # clutter seldom scores this much
 
 _TOLERANCE = 1.2  # in level pixels: the distance at which an edge no longer counts
 _FREE_PIECES = 1.5  # a free pose can lay about this many straight pieces on edges almost anywhere
-_GRIP_SHARE = 0.25
+_GRIP_SHARE = 0.2
 _TONE_POINTS = 96
 _TONE_DEPTH = 1.8  # in level pixels, to each side of the contour
 _TONE_WIDTH, _CLEAN_WIDTH = 0.2, 0.5  # of the step across the contour
-_CLEAN, _CLEAN_STRICTNESS = 0.85, 0.6
+_CLEAN, _CLEAN_STRICTNESS = 0.85, 0.35
 
 
 def edge_scores(

@@ -16,7 +16,7 @@ from shapeext.recognition.rigid._edge_map import EdgeMap
 _SETTINGS = RegionSettings(low=0.05, high=0.1)
 _TILE_SIDE = 660  # in the pixels of the finest level that is searched
 _LEVELS_PER_TILE = 3  # coarser levels look further round a position, so they get larger tiles
-_HALO = 52  # in the pixels of the coarsest level that is searched: the largest contour, and some room
+_HALO = 44  # in the pixels of the coarsest level that is searched: the largest contour, and some room
 
 
 def level_step(level: int) -> float:
