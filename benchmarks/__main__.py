@@ -15,6 +15,7 @@ SECTIONS = [
     "repeatability",
     "affine_regions",
     "categories",
+    "ingredients",
     "category_speed",
     "parts",
     "part_speed",

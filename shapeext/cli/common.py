@@ -1,10 +1,12 @@
 """Options and output that commands share."""
 
 import json
-from argparse import ArgumentParser
+from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
+
+_OUTPUTS = "output", "plot", "export", "errors"
 
 
 def add_workers(parser: ArgumentParser) -> None:
@@ -14,6 +16,24 @@ def add_workers(parser: ArgumentParser) -> None:
 def add_output(parser: ArgumentParser, plot: str = "draw the result in this PNG, SVG or PDF file") -> None:
     parser.add_argument("--json", action="store_true", help="print JSON in place of a table")
     parser.add_argument("--plot", type=Path, metavar="PATH", help=plot)
+
+
+def refuse_overwrites(arguments: Namespace) -> None:
+    """Stop if a file that the command would write is one that it was given to read."""
+    given = {name: value if isinstance(value, list) else [value] for name, value in vars(arguments).items()}
+    files = [
+        (name, path)
+        for name, paths in given.items()
+        for path in paths
+        if isinstance(path, Path) and path.is_file()
+    ]
+    for option, output in (item for item in files if item[0] in _OUTPUTS):
+        # Saving a model with a new threshold over itself loses nothing.
+        inputs = [
+            path for name, path in files if name not in _OUTPUTS and (option, name) != ("output", "model")
+        ]
+        if any(map(output.samefile, inputs)):
+            raise ValueError(f"--{option} would overwrite {output}, which this command reads")
 
 
 def json_text(value: Any) -> str:

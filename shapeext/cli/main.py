@@ -7,6 +7,7 @@ import sys
 from collections.abc import Sequence
 
 import shapeext
+from shapeext.cli.common import refuse_overwrites
 
 # Each is a module here with `add_arguments(parser)` and `run(arguments)`. Only the chosen one is imported.
 COMMANDS = {
@@ -36,6 +37,7 @@ def main(argv: Sequence[str] | None = None) -> int:
                 module.add_arguments(command)
                 command.set_defaults(run=module.run)
         arguments = parser.parse_args(argv)
+        refuse_overwrites(arguments)
         status = arguments.run(arguments)
         sys.stdout.flush()
         return status or 0

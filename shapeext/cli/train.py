@@ -49,10 +49,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     examples = _examples(arguments)
-    if arguments.output.suffix.lower() in IMAGE_SUFFIXES or any(
-        arguments.output.resolve() == source.resolve() for source in arguments.sources
-    ):
-        raise ValueError(f"--output {arguments.output} names an image or a source, not a model")
+    if arguments.output.suffix.lower() in IMAGE_SUFFIXES:
+        raise ValueError(f"--output {arguments.output} names an image, not a model")
     model = sx.train(examples, arguments.method, list_images(arguments.negatives), workers=arguments.workers)
     model.save(arguments.output)
     counts = Counter(example.label for example in examples)

@@ -56,14 +56,13 @@ def plot_votes(image: ImageLike, votes: Votes, supporters: Sequence[Votes] = ())
 def _draw_boxes(axes: Axes, found: Detections) -> list[str]:
     _, numbers = np.unique(found.labels, return_inverse=True)
     colours = [COLOURS[number % len(COLOURS)] for number in numbers]
-    for box, corners, label, score, colour in zip(
-        found.boxes, found.corners, found.labels, found.scores, colours, strict=True
+    for corners, label, score, colour in zip(
+        found.corners - 0.5, found.labels, found.scores, colours, strict=True
     ):
-        axes.add_patch(Polygon(corners - 0.5, fill=False, edgecolor=colour, linewidth=1.5))
+        axes.add_patch(Polygon(corners, fill=False, edgecolor=colour, linewidth=1.5))
+        x, y = corners[corners.sum(axis=1).argmin()].clip(0)
         backing = {"facecolor": colour, "edgecolor": "none", "pad": 1}
-        axes.text(
-            box[0], box[1], f"{label} {score:.2f}", va="top", fontsize=8, bbox=backing, parse_math=False
-        )
+        axes.text(x, y, f"{label} {score:.2f}", va="top", fontsize=8, bbox=backing, parse_math=False)
     return colours
 
 

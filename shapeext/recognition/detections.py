@@ -92,8 +92,9 @@ def box_overlaps(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 
 
 def suppress_overlaps(found: Detections, max_overlap: float) -> Detections:
-    """Going down a ranked list, drop each box that shares more than `max_overlap` of the smaller one's
+    """Rank the detections, and drop each box that shares more than `max_overlap` of the smaller one's
     area with a better box of its label, or is nearly the same as a better box of another."""
+    found = found[np.argsort(-found.scores, kind="stable")]
     areas, alive = box_areas(found.boxes), np.ones(len(found), bool)
     for best in range(len(found) if max_overlap < 1 else 0):
         if alive[best]:

@@ -1,5 +1,6 @@
 """Scoring detections against annotations."""
 
+import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -120,7 +121,7 @@ def evaluate(
     **options
         Arguments of `Model.find`.
     """
-    truths = read_annotations(annotations) if isinstance(annotations, PathLike) else annotations
+    truths = read_annotations(annotations) if isinstance(annotations, str | os.PathLike) else annotations
     pairs = ((truth, model.find(truth.path, **{"min_score": 0, **options})) for truth in truths)
     return score_detections(pairs, iou=iou, labels=model.labels)
 

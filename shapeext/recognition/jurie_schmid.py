@@ -55,7 +55,9 @@ class JurieSchmidModel(VotingModel):
         found = nearest_histograms(descriptors, self.arrays["descriptors"], _MATCHES_PER_FEATURE, 1)
         return found.indexes, found.distances <= _MAX_DISTANCE
 
-    def _verify(self, search: Search, space: ScaleSpace, votes: Votes, modes: Modes) -> Detections:
+    def _verify(
+        self, search: Search, space: ScaleSpace, votes: Votes, modes: Modes, budget: int
+    ) -> Detections:
         owners = self.arrays["feature_examples"]
         features_per_example = np.bincount(owners, minlength=len(self._sides))
         examples, scores = np.zeros(len(modes.poses), np.int64), np.zeros(len(modes.poses))

@@ -139,8 +139,7 @@ class Model(ABC):
         if search.size_range is not None:
             longer = np.linalg.norm(np.diff(found.corners[:, :3], axis=1), axis=2).max(axis=1)
             keep &= (longer >= search.size_range[0]) & (longer <= search.size_range[1])
-        ranked = np.flatnonzero(keep)[np.argsort(-found.scores[keep], kind="stable")]
-        return suppress_overlaps(found[ranked], overlap)[:max_count]
+        return suppress_overlaps(found[keep], overlap)[:max_count]
 
     def with_threshold(self, threshold: float) -> Self:
         """Return the same model with another default for `min_score`."""

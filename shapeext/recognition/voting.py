@@ -27,7 +27,7 @@ from shapeext.recognition.model import Model, Rotation, Search
 
 _ANGLE_STEP = math.radians(20)
 _PIXELS_PER_BUDGET = 400_000
-_HYPOTHESES_PER_OBJECT = 16
+_HYPOTHESES_PER_OBJECT = 15
 _LARGEST_RADIUS = 0.7  # of a feature, as a fraction of its object's size
 _RESOLVED_RADIUS = 0.12  # the smallest objects get by with features from this fraction of their size
 
@@ -87,8 +87,10 @@ class VotingModel(Model):
         """Return (N, k) features for N descriptors, and the weights of their votes; 0 is no vote."""
 
     @abstractmethod
-    def _verify(self, search: Search, space: ScaleSpace, votes: Votes, modes: Modes) -> Detections:
-        """Score the hypotheses."""
+    def _verify(
+        self, search: Search, space: ScaleSpace, votes: Votes, modes: Modes, budget: int
+    ) -> Detections:
+        """Score the hypotheses, of which `budget` were asked for."""
 
     def votes(
         self,
@@ -130,17 +132,12 @@ class VotingModel(Model):
         count = math.ceil(self.hypotheses * self._effort * max(1, search.grey.size / _PIXELS_PER_BUDGET))
         while True:
             modes = find_modes(votes.poses, votes.weights, votes.groups, self.window, count)
-            found = self._verify(search, space, votes, modes)
-            confident = found[
-                np.argsort(-found.scores, kind="stable")[: (found.scores >= self.threshold).sum()]
-            ]
+            found = self._verify(search, space, votes, modes, count)
             # An image full of objects needs more hypotheses than one with a few.
-            if (
-                len(modes.poses) < count
-                or len(suppress_overlaps(confident, self.default_overlap)) < count / _HYPOTHESES_PER_OBJECT
-            ):
+            confident = suppress_overlaps(found[found.scores >= self.threshold], self.default_overlap)
+            if len(confident) * _HYPOTHESES_PER_OBJECT <= count:
                 return found
-            count *= 3
+            count = 2 * len(confident) * _HYPOTHESES_PER_OBJECT
 
     @property
     def _effort(self) -> float:

@@ -24,7 +24,7 @@ from shapeext.recognition.mean_shift import Modes, Window, distinct_poses
 from shapeext.recognition.model import Search, label_numbers
 from shapeext.recognition.voting import Votes, VotingModel
 
-_THRESHOLD, _HIGHEST_THRESHOLD = 0.5, 0.9
+_THRESHOLD, _MARGIN = 0.5, 0.02
 _SAME_OBJECT = Window(position=0.15, log_size=0.2, angle=0.3)
 _SMALLEST_PRIOR = math.log(1 / 8)  # below this share of the image's size, all sizes are alike
 _DECOYS = 20
@@ -83,10 +83,12 @@ class CategoryModel(VotingModel):
         if not negatives:
             return model
         model = with_decoys(model._decoys(negatives, workers))
-        hardest = max(
-            found.scores.max(initial=0) for found in thread_map(model._false_alarms, negatives, workers)
+        # Keep the negatives below the threshold, but never at the cost of the examples themselves.
+        wrong, right = (
+            [found.scores.max(initial=0) for found in thread_map(model._find_within, group, workers)]
+            for group in (negatives, specimens)
         )
-        return model.with_threshold(float(np.clip(hardest + 0.01, _THRESHOLD, _HIGHEST_THRESHOLD)))
+        return model.with_threshold(max(_THRESHOLD, min(max(wrong) + _MARGIN, min(right) - _MARGIN)))
 
     @classmethod
     def _learn_voters(
@@ -111,15 +113,15 @@ class CategoryModel(VotingModel):
             "feature_weights": weights[voters],
         }
 
-    def _false_alarms(self, negative: Specimen) -> Detections:
-        left, top, right, bottom = np.rint(negative.box).clip(0).astype(int)
-        inside = np.zeros(negative.grey.shape, bool)
+    def _find_within(self, specimen: Specimen) -> Detections:
+        left, top, right, bottom = np.rint(specimen.box).clip(0).astype(int)
+        inside = np.zeros(specimen.grey.shape, bool)
         inside[top:bottom, left:right] = True
-        return self.find(negative.grey, min_score=0, mask=inside, workers=1)
+        return self.find(specimen.grey, min_score=0, mask=inside, workers=1)
 
     def _decoys(self, negatives: list[Specimen], workers: int) -> list[np.ndarray | None]:
         """Return, for each shape, the mean cells of what the model most takes for it in the negatives."""
-        each = thread_map(self._false_alarms, negatives, workers)
+        each = thread_map(self._find_within, negatives, workers)
         sources, found = np.repeat(np.arange(len(each)), list(map(len, each))), Detections.concatenate(each)
         sides = np.linalg.norm(np.diff(found.corners[:, :3], axis=1), axis=2)
         frames = Frames(found.corners.mean(axis=1) - 0.5, sides, np.zeros(len(found)))
@@ -142,7 +144,9 @@ class CategoryModel(VotingModel):
         features, margins = most_similar(vectors, self._blocks, count, self.recipe.least_similarity)
         return features, margins * self.arrays["feature_weights"][features]
 
-    def _verify(self, search: Search, space: ScaleSpace, votes: Votes, modes: Modes) -> Detections:
+    def _verify(
+        self, search: Search, space: ScaleSpace, votes: Votes, modes: Modes, budget: int
+    ) -> Detections:
         """Align every mode with a coarse template, then score the best few with the fine ones."""
         recipe, shapes = self.recipe, modes.groups // 2
         poses, sides, promise = modes.poses.copy(), np.empty((len(shapes), 2)), np.empty(len(shapes))
@@ -164,7 +168,7 @@ class CategoryModel(VotingModel):
 
         thread_map(sketch, np.unique(modes.groups), search.workers)
         ranked = np.argsort(-promise, kind="stable")
-        count = math.ceil(recipe.finalists * max(len(ranked) / self.hypotheses, 1))
+        count = math.ceil(recipe.finalists * budget / self.hypotheses)
         finalists = ranked[distinct_poses(poses[ranked], shapes[ranked], _SAME_OBJECT, count)]
         evidence, examples, mirrored = (
             np.zeros(len(shapes)),

@@ -35,4 +35,4 @@ class Recipe:
     negative_weight: float = 0.5
     even_odds: float = 3.1  # the evidence that scores 0.5
     score_width: float = 2.0
-    raised_bar: float = 0.4  # share of the examples' lead over that evidence that is asked for too
+    raised_bar: float = 0.5  # share of the examples' lead over that evidence that is asked for too

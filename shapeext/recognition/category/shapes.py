@@ -18,7 +18,7 @@ from shapeext.recognition.category.windows import mirrored_cells
 from shapeext.recognition.examples import Specimen
 
 _CLUTTER_WINDOWS = 400
-_LEAD_OF_ONE_EXAMPLE, _LARGEST_LEAD = 1.5, 3.0  # in deviations of clutter
+_LEAD_OF_ONE_EXAMPLE, _LARGEST_LEAD = 1.2, 4.0  # in deviations of clutter
 
 SCHEMA: storage.Schema = {
     "example_shapes": ("i4", "examples"),

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from PIL import Image, ImageDraw
 from skimage import data
 
 import shapeext as sx
@@ -47,8 +48,9 @@ def test_one_label_may_mix_proportions_and_facings():
     mixed = examples("duck", 2) + examples("duck", 4, mirrored=True)[2:] + examples("key", 2)
     model = sx.train([sx.Example(example.image, example.box) for example in mixed])
     image, boxes = scene([("duck", 100, 70, 1.1), ("duck", 290, 90, 1.3, 0, True), ("key", 200, 230, 1.6)])
-    found = model.find(image)
+    found = model.find(image, max_count=3)
     assert_finds(found, boxes)
+    assert found.scores.min() > 0.85
     assert (found.examples[np.argsort(found.positions[:, 0])] // 2).tolist() == [0, 2, 1]
     assert not found.mirrored.any()
 
@@ -62,15 +64,14 @@ def test_more_examples_than_templates():
 
 
 def test_negatives_silence_a_look_alike():
-    def headless(seed):
-        image, _ = scene([("duck", 150, 110, 1.3)], (220, 300), seed)
-        return np.where(
-            (np.arange(300) > 165) & (np.arange(220)[:, None] < 95), scene([], (220, 300), seed)[0], image
-        )
+    def egg(seed):
+        picture = Image.fromarray(scene([], (220, 300), seed)[0])
+        ImageDraw.Draw(picture).ellipse((88, 94, 192, 152), 40)
+        return picture
 
-    assert len(sx.train(examples("duck")).find(headless(1))) == 1
-    model = sx.train(examples("duck"), negatives=[headless(2), headless(3), np.zeros((9, 9))])
-    assert len(model.find(headless(1))) == 0
+    assert len(sx.train(examples("duck", 1)).find(egg(1))) == 1
+    model = sx.train(examples("duck", 1), negatives=[egg(2), egg(3), np.zeros((9, 9))])
+    assert len(model.find(egg(1))) == 0
     assert_finds(model.find(IMAGE), BOXES[:2])
 
 
