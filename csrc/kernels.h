@@ -38,6 +38,10 @@ enum {
     SX_MAP_FRAME = 5, /* empty pixels round an edge map */
     SX_VOTE_COLUMNS = 64, SX_VOTE_ROWS = 4, /* positions that are voted for together */
     SX_VOTE_GROUP = 16, SX_VOTE_GROUPS = 3, /* contour points that vote for a pose */
+    SX_PATCH_RADIUS = 48, /* the content's r.m.s. radius in a signature's patch */
+    SX_JOINT_BINS = 850,
+    SX_CODE_LENGTH = 128,
+    SX_CODE_ROWS = 64,
     SX_SPECTRUM_BINS = 101
 };
 
@@ -102,6 +106,25 @@ typedef struct {
     float flat;
 } sx_surface;
 
+/* Pixel (u, v) from a patch's centre is (x + xx u + xy v, y + xy u + yy v) in an image, whose true
+ * extent from its middle is `half_width` by `half_height`. Weight grows by `fade` a pixel from that border.
+ * `variance` is the blur that the patch has from the start. */
+typedef struct {
+    float x, y, xx, xy, yy, half_width, half_height, fade, variance;
+} sx_frame;
+
+/* Vectors as bytes times a step, with their squared lengths and the lengths of their rounding errors. */
+typedef struct {
+    int8_t bytes[SX_CODE_LENGTH / 2][2 * SX_CODE_ROWS]; /* [pair of dimensions][row, then which of the pair] */
+    float steps[SX_CODE_ROWS], squares[SX_CODE_ROWS], errors[SX_CODE_ROWS];
+} sx_code_block;
+
+/* A query as 16-bit values times a step, its squared length, and the distance that still matters. */
+typedef struct {
+    int16_t values[SX_CODE_LENGTH];
+    float step, squares, limit;
+} sx_probe;
+
 typedef struct {
     const char *name;
 
@@ -148,6 +171,12 @@ typedef struct {
     /* curvature.c */
     int (*curvature)(const sx_image *image, const sx_surface *surface, int x, int y, int width, int height,
                      const uint8_t *mask, float *maps, int64_t *counts);
+
+    /* signature.c */
+    int (*joint_spectra)(const sx_image *image, const sx_image *mask, const sx_frame *frame, float *out);
+
+    /* codes.c */
+    void (*near_codes)(const sx_code_block *block, const sx_probe *probes, int count, uint64_t *near);
 } sx_kernels;
 
 /* The tables that this processor can run, best first, ending in NULL. */

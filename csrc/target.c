@@ -16,6 +16,8 @@
 #include "alignment.c"
 #include "distances.c"
 #include "curvature.c"
+#include "signature.c"
+#include "codes.c"
 
 #define QUOTE(name) #name
 #define NAME(target) QUOTE(target)
@@ -42,4 +44,6 @@ const sx_kernels TABLE(SX_TARGET) = {
     .normal_equations = normal_equations,
     .overlaps = overlaps,
     .curvature = curvature,
+    .joint_spectra = joint_spectra,
+    .near_codes = near_codes,
 };

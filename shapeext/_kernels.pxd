@@ -1,5 +1,5 @@
 from libc.stddef cimport ptrdiff_t
-from libc.stdint cimport int16_t, int32_t, int64_t, uint8_t, uint32_t
+from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint32_t, uint64_t
 
 
 cdef extern from "kernels.h" nogil:
@@ -17,6 +17,10 @@ cdef extern from "kernels.h" nogil:
         SX_OFFSET_STEPS
         SX_CONTOUR_POINTS, SX_UNKNOWNS, SX_MAP_FRAME
         SX_VOTE_COLUMNS, SX_VOTE_ROWS, SX_VOTE_GROUP, SX_VOTE_GROUPS
+        SX_PATCH_RADIUS
+        SX_JOINT_BINS
+        SX_CODE_LENGTH
+        SX_CODE_ROWS
         SX_SPECTRUM_BINS
 
     ctypedef struct sx_image:
@@ -71,6 +75,19 @@ cdef extern from "kernels.h" nogil:
         int radius
         float flat
 
+    ctypedef struct sx_frame:
+        float x, y, xx, xy, yy, half_width, half_height, fade, variance
+
+    ctypedef struct sx_code_block:
+        int8_t bytes[SX_CODE_LENGTH // 2][2 * SX_CODE_ROWS]
+        float steps[SX_CODE_ROWS]
+        float squares[SX_CODE_ROWS]
+        float errors[SX_CODE_ROWS]
+
+    ctypedef struct sx_probe:
+        int16_t values[SX_CODE_LENGTH]
+        float step, squares, limit
+
     ctypedef struct sx_kernels:
         const char* name
         int (*resample)(const sx_image*, const sx_grid*, float, float*, ptrdiff_t) nogil
@@ -97,6 +114,8 @@ cdef extern from "kernels.h" nogil:
         int (*curvature)(
             const sx_image*, const sx_surface*, int, int, int, int, const uint8_t*, float*, int64_t*
         ) nogil
+        int (*joint_spectra)(const sx_image*, const sx_image*, const sx_frame*, float*) nogil
+        void (*near_codes)(const sx_code_block*, const sx_probe*, int, uint64_t*) nogil
 
     const sx_kernels* const* sx_supported_kernels()
 

@@ -15,7 +15,9 @@ def fill_maps(Plane plane, const float[::1] taps, float flat, tuple tile, float[
     cdef int x, y, width, height
     x, y, width, height = tile
     with nogil:
-        check_memory(kernels().curvature(&plane.image, &surface, x, y, width, height, NULL, &maps[0, 0, 0], NULL))
+        check_memory(
+            kernels().curvature(&plane.image, &surface, x, y, width, height, NULL, &maps[0, 0, 0], NULL)
+        )
 
 
 def count_shapes(Plane plane, const float[::1] taps, float flat, tuple tile, const uint8_t[:, ::1] mask):
@@ -28,5 +30,7 @@ def count_shapes(Plane plane, const float[::1] taps, float flat, tuple tile, con
     cdef int x, y, width, height
     x, y, width, height = tile
     with nogil:
-        check_memory(kernels().curvature(&plane.image, &surface, x, y, width, height, allowed, NULL, &counts[0]))
+        check_memory(
+            kernels().curvature(&plane.image, &surface, x, y, width, height, allowed, NULL, &counts[0])
+        )
     return counts.base
