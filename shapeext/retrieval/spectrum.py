@@ -12,6 +12,7 @@ from shapeext._workers import count_workers, thread_map
 from shapeext.io.images import ImageLike, as_grey, as_mask
 from shapeext.retrieval._curvature import BINS, count_shapes, fill_maps
 
+VERSION = 1  # indexes record this; any change to the values needs a new one
 # A low surface keeps slopes small, so that the shape index hardly changes when the image is resized.
 DEFAULT_HEIGHT = 1.0
 # A pixel is flat when its second derivatives, times sigma squared, are below this share of the image's
@@ -92,8 +93,13 @@ def shape_spectrum(
     return counts / max(counts.sum(), 1)
 
 
+def check_surface(sigma: float, height: float) -> tuple[float, float]:
+    """Return `sigma` and `height`, if they are in range."""
+    return _checks.number("sigma", sigma, 0.5, 64), _checks.number("height", height, 1e-3, 1e4)
+
+
 def _surface(grey: np.ndarray, sigma: float, height: float) -> tuple[Plane, np.ndarray, float]:
-    sigma, height = _checks.number("sigma", sigma, 0.5, 64), _checks.number("height", height, 1e-3, 1e4)
+    sigma, height = check_surface(sigma, height)
     taps = np.exp(-((np.arange(math.ceil(4 * sigma) + 1) / sigma) ** 2) / 2)
     taps /= 2 * taps.sum() - taps[0]
     return Plane.normalised(grey, height), taps.astype(np.float32), FLAT * height / sigma**2

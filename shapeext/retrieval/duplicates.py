@@ -1,0 +1,132 @@
+"""Groups of copies: signatures choose a few candidates for each image, and `is_copy` decides."""
+
+from collections import defaultdict, deque
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from shapeext._workers import thread_pool
+from shapeext.retrieval._codes import Codes
+from shapeext.retrieval.copies import Thumbnail, is_copy, thumbnail
+from shapeext.retrieval.indexing import file_stamp
+from shapeext.retrieval.progress import progress_bar
+from shapeext.retrieval.signatures import signature
+from shapeext.retrieval.store import Key, Store
+
+# An image also searches with these parts of itself, as (side, left, top) in shares of its size and of the
+# room to spare. They resemble its cropped copies; the last drops the corners that turning adds.
+_VIEWS = [(0.84, 0.5, 0.5), (0.84, 0, 0), (0.84, 0, 1), (0.84, 1, 0), (0.84, 1, 1), (0.62, 0.5, 0.5)]
+_CANDIDATES = 6
+_FARTHEST = 1.1  # unrelated signatures are 1.4 apart
+_ROUND = 32  # images examined between merges; it is fixed so that groups do not depend on the workers
+_THUMBNAILS_KEPT = 1024
+
+
+class _Picture(NamedTuple):
+    """The entries of one index that share a signature."""
+
+    side: int
+    signature: bytes
+    keys: list[Key]
+    path: Path | None
+
+
+def find_duplicates(stores: list[Store], workers: int, progress: bool) -> list[list[Key]]:
+    """Group the copies within one store, or across two.
+
+    An image that finds a copy searches again outside its group, so a crowd of near copies costs about one
+    comparison each and hides nothing.
+    """
+    search = _Search(stores)
+    groups = np.arange(len(search.pictures))
+    members = {number: [number] for number in range(len(groups))}
+    queue = deque(members)
+    with thread_pool(workers) as pool, progress_bar(len(queue), progress) as advance:
+        while queue:
+            numbers = [queue.popleft() for _ in range(min(_ROUND, len(queue)))]
+            copies = list(pool.map(lambda number: search.find_copy(number, groups), numbers))
+            for number, copy in zip(numbers, copies, strict=True):
+                if copy is None:
+                    advance(1)
+                    continue
+                queue.appendleft(number)
+                smaller, larger = sorted(groups[[number, copy]], key=lambda group: len(members[group]))
+                if smaller != larger:
+                    groups[members[smaller]] = larger
+                    members[larger] += members.pop(smaller)
+
+    found = []
+    for numbers in members.values():
+        keys = [(search.pictures[n].side, key) for n in numbers for key in search.pictures[n].keys]
+        if len(keys) > 1 and len({side for side, _ in keys}) == len(stores):
+            found.append([key for _, key in sorted(keys, key=lambda pair: (pair[0], _order(pair[1])))])
+    return sorted(found, key=lambda keys: _order(keys[0]))
+
+
+class _Search:
+    def __init__(self, stores: list[Store]) -> None:
+        self.pictures: list[_Picture] = []
+        self._sides: list[tuple[Codes, int]] = []
+        for side, store in enumerate(stores):
+            pictures, codes = _distinct_pictures(store, side), Codes()
+            for picture in pictures:
+                codes.extend(np.frombuffer(picture.signature, "<f4")[None])
+            self._sides.append((codes, len(self.pictures)))
+            self.pictures += pictures
+        self._thumbnail = lru_cache(_THUMBNAILS_KEPT)(self._read_thumbnail)
+        self._queries = lru_cache(_THUMBNAILS_KEPT)(self._describe_views)
+        self._is_copy = lru_cache(64 * _THUMBNAILS_KEPT)(self._confirm)
+
+    def find_copy(self, number: int, groups: np.ndarray) -> int | None:
+        """Return a copy of the picture from another group, and from the other index if there are two."""
+        codes, start = self._sides[-1 - self.pictures[number].side]
+        found = codes.nearest(
+            self._queries(number), _CANDIDATES, _FARTHEST, groups[start : start + len(codes)], groups[number]
+        )
+        rows = np.sort(np.concatenate(found), order=["distance", "row"])["row"] + start
+        candidates = list(dict.fromkeys(rows.tolist()))[:_CANDIDATES]
+        return next((other for other in candidates if self._is_copy(*sorted((number, other)))), None)
+
+    def _read_thumbnail(self, number: int) -> Thumbnail | None:
+        path = self.pictures[number].path
+        try:
+            return None if path is None else thumbnail(path)
+        except (OSError, ValueError):
+            return None
+
+    def _describe_views(self, number: int) -> np.ndarray:
+        queries = [np.frombuffer(self.pictures[number].signature, "<f4")]
+        if (picture := self._thumbnail(number)) is not None:
+            size = np.array(picture.pixels.shape[::-1])
+            for side, *place in _VIEWS:
+                width, height = part = np.ceil(side * size).astype(int)
+                left, top = ((size - part) * place).astype(int)
+                queries.append(signature(picture.pixels[top : top + height, left : left + width]))
+        return np.array([query for query in queries if query.any()], np.float32).reshape(-1, len(queries[0]))
+
+    def _confirm(self, first: int, second: int) -> bool:
+        if self.pictures[first].signature == self.pictures[second].signature:
+            return True
+        a, b = self._thumbnail(first), self._thumbnail(second)
+        return a is not None and b is not None and is_copy(a, b)
+
+
+def _distinct_pictures(store: Store, side: int) -> list[_Picture]:
+    if store.recipe.settings is not None:
+        raise ValueError(f"{store.name} holds plain spectra, and duplicates need the default signature")
+    keys, paths = defaultdict[bytes, list[Key]](list), dict[bytes, Path]()
+    for entry in sorted(store.entries(), key=lambda entry: _order(store.shown(entry.key))):
+        blob, key = store.vectors([entry.signature]).tobytes(), store.shown(entry.key)
+        if isinstance(entry.key, bytes):
+            # A file that was moved or rewritten must not pass for a spare copy of the only one left.
+            if file_stamp(str(key))[0] != entry.size:
+                continue
+            paths.setdefault(blob, Path(str(key)))
+        keys[blob].append(key)
+    return [_Picture(side, blob, names, paths.get(blob)) for blob, names in keys.items()]
+
+
+def _order(key: Key) -> tuple[bool, Key]:
+    return isinstance(key, str), key

@@ -1,0 +1,314 @@
+"""A searchable collection of images in one SQLite file."""
+
+import math
+import os
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Executor
+from contextlib import nullcontext
+from numbers import Integral
+from pathlib import Path
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from shapeext import _checks
+from shapeext._workers import count_workers, thread_map, thread_pool
+from shapeext.io.files import PathLike, as_path, list_images
+from shapeext.io.images import ImageLike
+from shapeext.retrieval.clusters import NearestCluster
+from shapeext.retrieval.indexing import deleted_files, index_files
+from shapeext.retrieval.neighbours import Neighbours
+from shapeext.retrieval.progress import progress_bar
+from shapeext.retrieval.recipe import Recipe, SpectrumSettings
+from shapeext.retrieval.results import Changes, Entries, Hits, Skipped, objects
+from shapeext.retrieval.store import Entry, Key, Store, StoredKey, signature_entry
+
+Query: TypeAlias = ImageLike | Sequence[float]
+
+_AHEAD_FOR_EXECUTORS = 1024  # their size is unknown, and a waiting task holds only a path
+
+
+class Index:
+    """Signatures of images, by key. Threads may share an `Index`, and processes a file.
+
+    Parameters
+    ----------
+    path
+        The index's file. Without one, the index lasts as long as this object.
+    spectrum
+        Use the paper's plain spectrum in place of `signature`. An existing file knows which it uses.
+    create
+        Whether a missing file is made, or is an error.
+    """
+
+    def __init__(
+        self, path: PathLike | None = None, *, spectrum: SpectrumSettings | None = None, create: bool = True
+    ) -> None:
+        if not isinstance(spectrum, SpectrumSettings | None):
+            raise TypeError(f"spectrum must be SpectrumSettings, not {type(spectrum).__name__}")
+        self.path = None if path is None else as_path(path)
+        self._store = Store(self.path, Recipe(spectrum) if create else None)
+        self._neighbours = Neighbours(self._store)
+        if spectrum is not None and self._store.stored_recipe != Recipe(spectrum):
+            self.close()
+            raise ValueError(f"{self._store.name} was not made with spectrum={spectrum}, and cannot mix two")
+
+    def add(
+        self,
+        folder_or_paths: PathLike | Iterable[PathLike],
+        *,
+        label: str | Callable[[Path], str | None] | None = None,
+        workers: int | None = None,
+        executor: Executor | None = None,
+        progress: bool = False,
+    ) -> Changes:
+        """Read the files that are new, or whose size or time has changed. Work is committed every second.
+
+        Parameters
+        ----------
+        folder_or_paths
+            Folders, which are searched recursively, and files.
+        label
+            One for all, or a function of a file's path. None leaves any earlier label.
+        workers
+            Threads; by default, one per usable core.
+        executor
+            Reads the files in place of those threads: any `concurrent.futures.Executor` that sees them.
+        progress
+            Show a progress bar.
+        """
+        if not callable(label):
+            _label("label", label)
+        paths = list_images(folder_or_paths)
+        files = ((path, _label("label", label(path) if callable(label) else label)) for path in paths)
+        return self._add_files(files, len(paths), workers, executor, progress)
+
+    def migrate(
+        self,
+        old: "Index | PathLike",
+        *,
+        workers: int | None = None,
+        executor: Executor | None = None,
+        progress: bool = False,
+    ) -> Changes:
+        """Add the files of an index with other signatures, under their labels. `old` is only read.
+
+        Entries from `add_signatures` have no image to read again, and come back as skipped.
+        """
+        with nullcontext(old) if isinstance(old, Index) else Index(old, create=False) as source:
+            rows = [row[1:] for page in source._store.pages("key, label", "TRUE") for row in page]
+            files = [(Path(str(source._store.shown(k))), label) for k, label in rows if isinstance(k, bytes)]
+        names = objects(key for key, _ in rows if not isinstance(key, bytes))
+        left = Changes(names, *(objects([text] * len(names)) for text in ("skipped", "it has no file")))
+        return Changes.concatenate([self._add_files(files, len(files), workers, executor, progress), left])
+
+    def _add_files(
+        self,
+        files: Iterable[tuple[Path, str | None]],
+        count: int,
+        workers: int | None,
+        executor: Executor | None,
+        progress: bool,
+    ) -> Changes:
+        if not (executor is None or hasattr(executor, "submit")):
+            raise TypeError(f"executor must be a concurrent.futures.Executor, not {type(executor).__name__}")
+        workers = count_workers(workers)
+        ahead = 4 * workers if executor is None else _AHEAD_FOR_EXECUTORS
+        table = np.empty((count, 3), object)
+        with thread_pool(workers) as pool, progress_bar(count, progress) as advance:
+            for row, outcome in enumerate(index_files(self._store, files, executor or pool, ahead)):
+                table[row] = outcome
+                advance(1)
+        return Changes(*table.T)
+
+    def add_signatures(
+        self, keys: Iterable[Key | PathLike], array: ArrayLike, labels: Iterable[str | None] | None = None
+    ) -> None:
+        """Store one row of `array` under each key, a string or an integer: all of them, or none.
+
+        A key that is already there is replaced. A row of zeros is a blank image.
+        """
+        vectors = self._store.recipe.check_vectors("array", array)
+        names = [_name(key) for key in _items("keys", keys)]
+        texts = (
+            [None] * len(names) if labels is None else [_label("labels", x) for x in _items("labels", labels)]
+        )
+        if not len(names) == len(vectors) == len(texts):
+            raise ValueError(f"there are {len(names)} keys, {len(vectors)} rows and {len(texts)} labels")
+        self._store.write(map(signature_entry, map(Entry, names, texts), vectors))
+
+    def remove(self, keys: Key | PathLike | Iterable[Key | PathLike]) -> int:
+        """Forget keys, files and all that lies in folders, and return how many entries went.
+
+        A `Path` that is not an entry is taken for a folder, even if it is gone; a string only if it exists.
+        """
+        stored: list[StoredKey] = []
+        for key in [keys] if isinstance(keys, str | os.PathLike | int | np.integer) else _items("keys", keys):
+            if entry := self._find(key):
+                stored.append(entry.key)
+            elif isinstance(key, os.PathLike) or (isinstance(key, str) and key and Path(key).is_dir()):
+                stored += self._store.keys_under(Path(key))
+        return self._store.delete(stored)
+
+    def prune(self, *, whole_folders: bool = False) -> list[Key]:
+        """Forget deleted files, and return their keys.
+
+        A folder that is missing or empty may only be unmounted, so its entries stay unless `whole_folders`.
+        """
+        keys = deleted_files(self._store, whole_folders)
+        self._store.delete(keys)
+        return [self._store.shown(key) for key in keys]
+
+    def describe(self, image: ImageLike, *, mask: ImageLike | None = None) -> np.ndarray:
+        """Return an image's signature, of the kind that this index holds."""
+        return self._store.recipe.describe(image, mask)
+
+    def search(self, image_or_signature: Query, k: int | None = 10, *, radius: float | None = None) -> Hits:
+        """Return the `k` nearest entries that lie within `radius`; None lifts either limit.
+
+        An array of one dimension is a signature. A blank image finds nothing.
+        """
+        return self.search_many([image_or_signature], k, radius=radius, workers=1)[0]
+
+    def search_many(
+        self,
+        queries: Iterable[Query],
+        k: int | None = 10,
+        *,
+        radius: float | None = None,
+        workers: int | None = None,
+    ) -> list[Hits]:
+        """`search` for each of several images, or each row of an array of signatures, sharing the work."""
+        count = math.inf if k is None else _checks.integer("k", k)
+        reach = math.inf if radius is None else _checks.number("radius", radius, 0)
+        workers = count_workers(workers)
+        return self._neighbours.search(self._vectors(queries, workers), count, reach, workers)
+
+    def classify(
+        self, queries: Iterable[Query], method: str = "neighbour", *, workers: int | None = None
+    ) -> list[str | None]:
+        """Return the label of each query's nearest labelled "neighbour" or nearest "cluster".
+
+        A blank image gets None.
+        """
+        _checks.choice("method", method, ("neighbour", "cluster"))
+        vectors = self._vectors(queries, count_workers(workers))
+        known = list(self._store.entries("problem IS NULL AND label IS NOT NULL"))
+        if not known:
+            raise ValueError(f"{self._store.name} has no labels: give some to add or add_signatures")
+        examples = self._store.vectors([entry.signature for entry in known])
+        labels = objects(entry.label for entry in known)
+        if method == "cluster":
+            found = NearestCluster().fit(examples, labels).predict(vectors)
+        else:
+            found = labels[[self._store.recipe.distances(vector, examples).argmin() for vector in vectors]]
+        return [label if vector.any() else None for label, vector in zip(found, vectors, strict=True)]
+
+    def duplicates(
+        self, against: "Index | None" = None, *, workers: int | None = None, progress: bool = False
+    ) -> list[list[Key]]:
+        """Group the images that are copies: resized, recompressed, turned, mirrored or cropped.
+
+        Groups and their keys are sorted, and do not depend on the order of adding. With `against`, only
+        copies across the two indexes count, and each group lists this one's keys first. Entries without
+        a file group only when their signatures are equal.
+        """
+        from shapeext.retrieval.duplicates import find_duplicates  # searching does not need the features
+
+        if not isinstance(against, Index | None):
+            raise TypeError(f"against must be an Index, not {type(against).__name__}")
+        stores = [self._store] if against is None else [self._store, against._store]
+        return find_duplicates(stores, count_workers(workers), progress)
+
+    def entries(self) -> Entries:
+        """List what can be found."""
+        return Entries(*self._listing("label", "problem IS NULL"))
+
+    def skipped(self) -> Skipped:
+        """List the files that could not be read, and the blank images, with the reasons."""
+        return Skipped(*self._listing("problem", "problem IS NOT NULL"))
+
+    def signatures(self, keys: Iterable[Key | PathLike]) -> np.ndarray:
+        """Return the stored signatures of `keys`, one a row."""
+        blobs = []
+        for key in _items("keys", keys):
+            if not (entry := self._find(key)) or entry.problem:
+                raise ValueError(f"{key} has no signature in {self._store.name}")
+            blobs.append(entry.signature)
+        return self._store.vectors(blobs).copy()
+
+    def file(self, key: Key | PathLike) -> Path | None:
+        """Return the image file behind a searchable entry, or None if there is no such entry or file."""
+        entry = self._find(key)
+        if entry is None or entry.problem or not isinstance(entry.key, bytes):
+            return None
+        return Path(str(self._store.shown(entry.key)))
+
+    def close(self) -> None:
+        """Release the file. Every change is already on disk."""
+        self._store.database.close()
+
+    def __len__(self) -> int:
+        return len(self._store)
+
+    def __contains__(self, key: Key | PathLike) -> bool:
+        entry = self._find(key)
+        return entry is not None and entry.problem is None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return "Index()" if self.path is None else f"Index({str(self.path)!r})"
+
+    def _find(self, key: Key | PathLike) -> Entry | None:
+        name = _name(key)
+        if isinstance(name, int) or "\0" in name:
+            return self._store.get(name)
+        # A path that is not valid Unicode cannot have been stored as a name.
+        is_text = name.encode(errors="ignore").decode() == name
+        return (self._store.get(name) if is_text else None) or self._store.get(self._store.file_key(name))
+
+    def _listing(self, column: str, where: str) -> tuple[np.ndarray, np.ndarray]:
+        rows = [row for page in self._store.pages(f"key, {column}", where) for row in page]
+        return objects(self._store.shown(row[1]) for row in rows), objects(row[2] for row in rows)
+
+    def _vectors(self, queries: Iterable[Query], workers: int) -> np.ndarray:
+        recipe = self._store.recipe
+        items = list(_items("queries", queries))
+        images = [row for row, query in enumerate(items) if not _is_signature(query)]
+        for row, vector in zip(
+            images, thread_map(recipe.describe, [items[i] for i in images], workers), strict=True
+        ):
+            items[row] = vector
+        rows = [recipe.check_vectors("a query", [item]) for item in items]
+        return np.array(rows, np.float32).reshape(len(rows), recipe.length)
+
+
+def _is_signature(query: Any) -> bool:
+    return isinstance(query, list | tuple) or getattr(query, "ndim", None) == 1
+
+
+def _items(name: str, values: Any) -> Iterable[Any]:
+    if isinstance(values, str | bytes) or not isinstance(values, Iterable):
+        raise TypeError(f"{name} must be a list, not {type(values).__name__}")
+    return values
+
+
+def _name(key: Any) -> Key:
+    if isinstance(key, str | os.PathLike):
+        return str(os.fspath(key))
+    if isinstance(key, Integral):
+        return _checks.integer("a key", key, -(2**63), 2**63 - 1)
+    raise TypeError(f"a key must be a string, a path or an integer, not {type(key).__name__}")
+
+
+def _label(name: str, value: Any) -> str | None:
+    if not isinstance(value, str | None):
+        raise TypeError(f"{name} must be text, not {type(value).__name__}")
+    # A label taken from a folder's name may not be valid Unicode.
+    return value and value.encode(errors="replace").decode()
