@@ -18,6 +18,10 @@ COMMANDS = {
     "train": "learn a model from examples",
     "find": "find a model's objects in images",
     "evaluate": "score a model against annotations",
+    "index": "add images to an index, or bring it up to date",
+    "search": "list the images that look most like others",
+    "duplicates": "group the images that are copies of each other",
+    "browse": "search and review duplicates on a local page",
 }
 
 

@@ -1,0 +1,31 @@
+"""shapeext browse"""
+
+import webbrowser
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from shapeext import _checks
+from shapeext.cli.collection import open_collection
+from shapeext.cli.common import add_workers
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("collection", type=Path, help="an index, or a folder of images")
+    parser.add_argument("--port", type=int, default=0, help="listen on this port (default: any free one)")
+    parser.add_argument("--no-open", action="store_true", help="print the address without opening a browser")
+    add_workers(parser)
+
+
+def run(arguments: Namespace) -> None:
+    port = _checks.integer("--port", arguments.port, 0, 65535)
+    try:
+        from shapeext.cli.browser.app import listen
+    except ModuleNotFoundError as error:
+        raise ImportError(f"browse needs {error.name}: pip install 'shapeext[browse]'") from None
+
+    with open_collection(arguments.collection, arguments.workers) as index:
+        server, address = listen(index, port, arguments.workers)
+        print(f"Serving {len(index)} images at {address} until Ctrl-C", flush=True)
+        if not arguments.no_open:
+            webbrowser.open(address)
+        server.run()

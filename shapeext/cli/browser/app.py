@@ -1,0 +1,133 @@
+"""The page's server. It changes nothing, and shows no file that the index does not list."""
+
+import io
+import logging
+import os
+import tempfile
+import threading
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from flask import Flask, Response, abort, request
+from waitress.server import create_server
+from werkzeug.exceptions import HTTPException
+
+from shapeext.plot.previews import preview
+from shapeext.retrieval.index import Index
+from shapeext.retrieval.spectrum import shape_spectrum
+from shapeext.retrieval.store import Key
+
+_PAGE = 60
+_HITS = 24
+_PREVIEW_SIDE = 320
+_LARGEST_UPLOAD = 256 << 20
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; img-src 'self' blob: data:; frame-ancestors 'none'",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+def listen(index: Index, port: int, workers: int | None) -> tuple[Any, str]:
+    """Listen on the loopback interface; return the server, which waits for `run`, and its address."""
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a page of pictures always queues
+    server: Any = create_server(create_app(index, workers), host="127.0.0.1", port=port)
+    return server, f"http://127.0.0.1:{server.effective_port}/"
+
+
+def create_app(index: Index, workers: int | None = None) -> Flask:
+    app = Flask(__name__)
+    # Another site could point its own name at this address, and read the answers.
+    app.config.update(TRUSTED_HOSTS=["127.0.0.1", "localhost"], MAX_CONTENT_LENGTH=_LARGEST_UPLOAD)
+    keys = index.entries().keys
+    find_groups, grouping = cache(lambda: index.duplicates(workers=workers)), threading.Lock()
+
+    def card(key: Key) -> dict[str, Any]:
+        # A path need not be text, so it travels as hexadecimal bytes.
+        path = index.file(key)
+        return {"key": str(key), "id": path and os.fsencode(path).hex()}
+
+    def indexed_file(identifier: str) -> Path:
+        return index.file(os.fsdecode(bytes.fromhex(identifier))) or abort(404, "This image is not indexed.")
+
+    def ranking(query: Any, path: Path) -> dict[str, Any]:
+        hits = index.search(query, _HITS)
+        cards = [
+            {**card(key), "distance": distance, "label": label, "spectrum": _spectrum(index.file(key))}
+            for key, distance, label in zip(hits.keys, hits.distances.tolist(), hits.labels, strict=True)
+        ]
+        return {"spectrum": _spectrum(path), "hits": cards}
+
+    @app.before_request
+    def refuse_other_sites() -> None:
+        if request.path != "/" and request.headers.get("Sec-Fetch-Site") in ("cross-site", "same-site"):
+            abort(403, "Only this page may ask.")
+
+    @app.after_request
+    def add_headers(response: Response) -> Response:
+        response.headers.update(_HEADERS)
+        return response
+
+    @app.errorhandler(HTTPException)
+    @app.errorhandler(OSError)
+    @app.errorhandler(ValueError)
+    def explain(error: Exception) -> tuple[dict[str, Any], int]:
+        if isinstance(error, HTTPException):
+            return {"error": error.description}, error.code or 500
+        return {"error": str(error)}, 400
+
+    @app.get("/")
+    def page() -> Response:
+        return app.send_static_file("index.html")
+
+    @app.get("/entries/<int:start>")
+    def entries(start: int) -> dict[str, Any]:
+        return {"total": len(keys), "entries": [card(key) for key in keys[start : start + _PAGE]]}
+
+    @app.get("/images/<identifier>")
+    def image(identifier: str) -> Response:
+        encoded = io.BytesIO()
+        preview(indexed_file(identifier), _PREVIEW_SIDE).save(encoded, "PNG", compress_level=1)
+        return Response(encoded.getvalue(), mimetype="image/png", headers={"Cache-Control": "max-age=60"})
+
+    @app.get("/search/<identifier>")
+    def search_entry(identifier: str) -> dict[str, Any]:
+        path = indexed_file(identifier)
+        return ranking(index.signatures([path])[0], path)
+
+    @app.post("/search")
+    def search_upload() -> dict[str, Any]:
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "upload")
+            request.files["image"].save(path)
+            try:
+                query = index.describe(path)
+            except (OSError, ValueError) as error:
+                abort(400, str(error).replace(str(path), "the file"))
+            return ranking(query, path)
+
+    @app.get("/duplicates/<int:start>")
+    def duplicates(start: int) -> dict[str, Any]:
+        with grouping:
+            groups = find_groups()
+        shown = [
+            {"size": len(group), "entries": list(map(card, group[:_PAGE]))}
+            for group in groups[start:][:_PAGE]
+        ]
+        return {"total": len(groups), "groups": shown}
+
+    return app
+
+
+def _spectrum(path: Path | None) -> list[float]:
+    """The plain spectrum of the preview, so that pictures of different sizes can be compared by eye."""
+    try:
+        return (
+            []
+            if path is None
+            else np.round(shape_spectrum(preview(path, _PREVIEW_SIDE), workers=1), 5).tolist()
+        )
+    except (OSError, ValueError):
+        return []
