@@ -20,6 +20,8 @@ SECTIONS = [
     "parts",
     "part_speed",
     "spectrum",
+    "retrieval",
+    "search_speed",
 ]
 
 
