@@ -4,10 +4,10 @@ import os
 import sysconfig
 from pathlib import Path
 
-import numpy
 from Cython.Build import cythonize
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
+from setuptools.errors import CompileError
 
 # No fused multiply-adds, so that every instruction set gives the same bits.
 FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-fno-wrapv"]
@@ -18,6 +18,11 @@ X86_TARGETS = {
     "avx512": [*AVX2, "-mavx512f", "-mavx512dq", "-mavx512bw", "-mavx512vl"],
 }
 ARM_TARGETS = {"neon": []}
+# With this variable set, one wheel serves Python 3.11 and every later one.
+ABI3 = bool(os.environ.get("SHAPEEXT_ABI3"))
+# Flags that come last, and so override those above; the sanitizer build uses it.
+FLAGS += os.environ.get("SHAPEEXT_CFLAGS", "").split()
+HEADERS = ["csrc/kernels.h", "shapeext/include/shapeext.h"]
 KERNELS = "shapeext._kernels"
 DIRECTIVES = {
     "language_level": 3,
@@ -34,6 +39,8 @@ class BuildKernels(build_ext):
         self.parallel = self.parallel or os.cpu_count()
 
     def build_extension(self, extension):
+        if self.compiler.compiler_type == "msvc":
+            raise CompileError("shapeext needs the vector extensions of GCC or Clang: see docs/installing.md")
         if extension.name == KERNELS:
             is_arm = sysconfig.get_platform().endswith(("aarch64", "arm64"))
             extension.extra_objects = [
@@ -55,9 +62,10 @@ def extension(source):
     return Extension(
         name,
         [source.as_posix(), *(["csrc/dispatch.c"] if name == KERNELS else [])],
-        include_dirs=["csrc", numpy.get_include()],
-        define_macros=[("NPY_NO_DEPRECATED_API", "NPY_2_0_API_VERSION")],
-        depends=kernel_files if name == KERNELS else ["csrc/kernels.h"],
+        include_dirs=["csrc", "shapeext/include"],
+        define_macros=[("Py_LIMITED_API", "0x030B0000")] if ABI3 else [],
+        py_limited_api=ABI3,
+        depends=kernel_files if name == KERNELS else HEADERS,
         extra_compile_args=FLAGS,
     )
 
@@ -69,4 +77,5 @@ setup(
         build_dir="build/cython",
     ),
     cmdclass={"build_ext": BuildKernels},
+    options={"bdist_wheel": {"py_limited_api": "cp311"}} if ABI3 else {},
 )

@@ -1,8 +1,10 @@
 from ._config import get_config as get_config
+from ._config import get_include as get_include
 from ._config import show_config as show_config
 from .batch import BatchResult as BatchResult
 from .batch import extract_many as extract_many
 from .batch import find_many as find_many
+from .features.descriptors import Binning as Binning
 from .features.descriptors import Features as Features
 from .features.descriptors import extract_features as extract_features
 from .features.edges import Edges as Edges

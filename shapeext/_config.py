@@ -1,6 +1,7 @@
 """What this installation runs on."""
 
 import platform
+from pathlib import Path
 
 import numpy as np
 
@@ -20,6 +21,11 @@ def get_config() -> dict[str, str]:
         "supported": ", ".join(instruction_sets()),
         "workers": str(count_workers(None)),
     }
+
+
+def get_include() -> str:
+    """Return the folder of shapeext.h, for the `include_dirs` of an extension."""
+    return str(Path(__file__).with_name("include"))
 
 
 def show_config() -> None:

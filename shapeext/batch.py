@@ -95,7 +95,7 @@ def _batch(
     workers: int | None,
     options: dict[str, Any],
 ) -> Iterator[BatchResult[Value]]:
-    job, sources = _checked_job(function, options), _sources(images)
+    job, sources = _checked_job(function, options), iterate_images(images)
     if executor is None:
         return _results(_on_threads(job, sources, count_workers(workers)))
     threads = 1 if workers is None else count_workers(workers)
@@ -110,7 +110,8 @@ def _checked_job(function: Callable[..., Any], options: dict[str, Any]) -> Calla
     return partial(_attempt, partial(function, **options))
 
 
-def _sources(images: Images) -> Iterator[ImageLike]:
+def iterate_images(images: Images) -> Iterator[ImageLike]:
+    """List a folder, and refuse to take a single array's rows for images."""
     if isinstance(images, str | os.PathLike):
         return iter(list_images(images))
     if not isinstance(images, Iterable) or (isinstance(images, np.ndarray) and _is_one_image(images)):

@@ -55,10 +55,11 @@ cdef inline float outwardness(const sx_neighbours* near, int i) noexcept nogil:
 cdef void weigh(sx_neighbours* near, int count, float radius, float width) noexcept nogil:
     """Multiply in the paper's weight w, and turn each gradient to point away from the centre."""
     cdef float steps = STEPS_PER_WIDTH / width, cosine
-    cdef int i
+    cdef int i, place
     for i in range(count):
         cosine = outwardness(near, i)
-        near.weight[i] *= abs(cosine) * GAUSSIAN[min(<int>(abs(near.distance[i] - radius) * steps), TABLE - 1)]
+        place = min(<int>(abs(near.distance[i] - radius) * steps), TABLE - 1)
+        near.weight[i] *= abs(cosine) * GAUSSIAN[place]
         near.angle[i] += <float>0.5 * (cosine < 0)
 
 
@@ -75,7 +76,8 @@ cdef inline double solve_centre(const Sums* groups, int count, double ridge, dou
     for s in groups[:count]:
         xx, xy, yy = xx + s.xx - s.x * s.x / s.n, xy + s.xy - s.x * s.y / s.n, yy + s.yy - s.y * s.y / s.n
         xz, yz, zz = xz + s.xz - s.x * s.z / s.n, yz + s.yz - s.y * s.z / s.n, zz + s.zz - s.z * s.z / s.n
-    centre[0], centre[1] = (yy * xz - xy * yz) / (xx * yy - xy * xy), (xx * yz - xy * xz) / (xx * yy - xy * xy)
+    centre[0] = (yy * xz - xy * yz) / (xx * yy - xy * xy)
+    centre[1] = (xx * yz - xy * xz) / (xx * yy - xy * xy)
     return zz - centre[0] * xz - centre[1] * yz
 
 
@@ -96,7 +98,8 @@ cdef inline void fit_edge(const sx_neighbours* near, int count, float radius, do
     circle[2] = min(max(radius_about(&sums, circle, radius), radius - 1), radius + 1)
 
 
-cdef inline bint fit_stroke(const sx_neighbours* near, int count, float radius, double* circle) noexcept nogil:
+cdef inline bint fit_stroke(const sx_neighbours* near, int count, float radius,
+                            double* circle) noexcept nogil:
     """A drawn outline has an edge on each side, and blur pushes both away from it. If the points are two
     close, concentric circles of opposite contrast, fit the circle between them."""
     cdef Sums[2] sides
@@ -109,7 +112,8 @@ cdef inline bint fit_stroke(const sx_neighbours* near, int count, float radius, 
     if min(sides[0].n, sides[1].n) < 0.25 * TURN * radius:
         return False
     cdef double squares = solve_centre(sides, 2, 1e-6, circle) / (radius * radius)
-    cdef double first = radius_about(&sides[0], circle, radius), second = radius_about(&sides[1], circle, radius)
+    cdef double first = radius_about(&sides[0], circle, radius)
+    cdef double second = radius_about(&sides[1], circle, radius)
     circle[2] = (first + second) / 2
     return squares < STROKE_ROUGHNESS ** 2 * (sides[0].n + sides[1].n) and abs(first - second) < WIDEST_STROKE
 

@@ -43,7 +43,8 @@ def annulus_histograms(Contours contours, const double[:, ::1] circles, int ring
                 rectify(&near.points, count, &circles[i, 0])
             padded[:, :, :] = 0
             accumulate(&near.points, count, log(inner * circles[i, 2]) - ring_width / 2, 1 / ring_width,
-                       circles[i, 3] / TURN if oriented else 0, rings, sectors, orientations, &padded[0, 0, 0])
+                       circles[i, 3] / TURN if oriented else 0, rings, sectors, orientations,
+                       &padded[0, 0, 0])
             fold(&padded[0, 0, 0], rings, sectors, orientations, &out[i, 0, 0, 0])
     return histograms
 
@@ -51,7 +52,7 @@ def annulus_histograms(Contours contours, const double[:, ::1] circles, int ring
 cdef inline void accumulate(const sx_neighbours* near, int count, float log_origin, float per_ring,
                             float turn, int rings, int sectors, int orientations, float* bins) noexcept nogil:
     cdef int sector_stride = orientations + 1, ring_stride = (sectors + 1) * sector_stride
-    cdef int i, ring, sector, orientation = 0, corner
+    cdef int i, ring, sector, orientation = 0, corner, place
     cdef float radial, angular, tilt, weight
     cdef float[4] shares
     cdef float* cell
@@ -73,8 +74,9 @@ cdef inline void accumulate(const sx_neighbours* near, int count, float log_orig
         orientation = <int>tilt
         tilt -= orientation
         for corner in range(4):
-            cell[(corner >> 1) * ring_stride + (corner & 1) * sector_stride + orientation] += shares[corner] * (1 - tilt)
-            cell[(corner >> 1) * ring_stride + (corner & 1) * sector_stride + orientation + 1] += shares[corner] * tilt
+            place = (corner >> 1) * ring_stride + (corner & 1) * sector_stride + orientation
+            cell[place] += shares[corner] * (1 - tilt)
+            cell[place + 1] += shares[corner] * tilt
 
 
 cdef inline float fraction(float turns) noexcept nogil:
@@ -85,6 +87,7 @@ cdef inline float fraction(float turns) noexcept nogil:
 cdef inline void fold(float* bins, int rings, int sectors, int orientations, float* out) noexcept nogil:
     cdef int ring, sector, orientation, stride = orientations + 1
     cdef float* row
+    cdef float* cell
     for ring in range(rings):
         row = bins + (ring + 1) * (sectors + 1) * stride
         for orientation in range(stride):
@@ -95,5 +98,6 @@ cdef inline void fold(float* bins, int rings, int sectors, int orientations, flo
             continue
         for sector in range(sectors):
             row[sector * stride] += row[sector * stride + orientations]
+            cell = out + (ring * sectors + sector) * orientations
             for orientation in range(orientations):
-                out[(ring * sectors + sector) * orientations + orientation] = row[sector * stride + orientation]
+                cell[orientation] = row[sector * stride + orientation]

@@ -10,3 +10,12 @@ class Contours:
 def trace(
     smoothed: np.ndarray, width: int, side: float, low: float, high: float, full: float, weighted: bool
 ) -> Contours: ...
+def pack_points(
+    pixels: np.ndarray,
+    offsets: np.ndarray,
+    angles: np.ndarray,
+    strengths: np.ndarray,
+    *,
+    shape: tuple[int, int],
+    weighted: bool,
+) -> Contours: ...

@@ -72,6 +72,21 @@ def trace(float[:, ::1] smoothed, int width, float side, float low, float high, 
     return pack(tiles[1], <const uint32_t*>&smoothed[0, 0], smoothed.shape[1], width, height, weighted)
 
 
+def pack_points(pixels, offsets, angles, strengths, *, shape, bint weighted):
+    """The inverse of `Contours.unpack`, for distinct pixels of a level of this (height, width)."""
+    height, width = shape
+    columns, rows = pixels.T
+    x, y = (np.rint(offsets.clip(-0.5, 0.5) * <int>SX_OFFSET_STEPS).astype(np.int64) + 32).T
+    steps = np.rint(angles / (2 * np.pi) * <int>SX_ANGLE_STEPS).astype(np.int64) % <int>SX_ANGLE_STEPS
+    codes = np.zeros(shape, np.uint32)
+    codes[rows, columns] = np.rint(255 * strengths).astype(np.int64) << 24 | y << 18 | x << 12 | steps
+    marks = np.zeros(((height + 7) // 8 + 2, 8, ((width + 7) // 8 + 2) * 8), bool)
+    marks[rows // 8 + 1, rows % 8, columns + 8] = True
+    cdef const uint32_t[:, ::1] plane = codes
+    tiles = np.packbits(marks, axis=1, bitorder="little")[:, 0].view(np.uint64)
+    return pack(tiles, &plane[0, 0], width, width, height, weighted)
+
+
 cdef inline uint64_t spread_vertically(uint64_t tile) noexcept nogil:
     return tile | (tile & ~BOTTOM_ROW) << 1 | (tile & ~TOP_ROW) >> 1
 

@@ -56,7 +56,8 @@ cdef class Gallery:
         cdef int j
         with nogil:
             for query in range(count):
-                filled[query] = self.list_filled(queries[query], &reciprocals[query, 0], &bins[query, 0], &sums[query])
+                filled[query] = self.list_filled(queries[query], &reciprocals[query, 0], &bins[query, 0],
+                                                 &sums[query])
             for block in range(self.blocks.shape[0]):
                 for query in range(count):
                     kernels().overlaps(&reciprocals[query, 0], &bins[query, 0], filled[query],
@@ -68,7 +69,8 @@ cdef class Gallery:
                                 insert(&distances[query, 0], &nearest[query, 0], k, row[j], block * BLOCK + j)
         return nearest.base, back.base[:self.count], back_distances.base[:self.count]
 
-    cdef int list_filled(self, const float[::1] query, float* reciprocals, int32_t* bins, float* total) noexcept nogil:
+    cdef int list_filled(self, const float[::1] query, float* reciprocals, int32_t* bins,
+                         float* total) noexcept nogil:
         cdef int count = 0, column
         cdef float value, running = 0
         for column in range(query.shape[0]):
@@ -102,14 +104,10 @@ cdef inline bint settle(float* row, float query_sum, const float* sums, int32_t 
 def exact_distances(const float[:, ::1] queries, const float[:, ::1] gallery, const int64_t[:, ::1] chosen):
     """Return the distance from each query to its chosen rows, free of the fast form's cancellation."""
     cdef double[:, ::1] out = np.empty((chosen.shape[0], chosen.shape[1]))
-    cdef Py_ssize_t query, rank, column
-    cdef double a, b, total
+    cdef Py_ssize_t query, rank
     with nogil:
         for query in range(chosen.shape[0]):
             for rank in range(chosen.shape[1]):
-                total = 0
-                for column in range(queries.shape[1]):
-                    a, b = queries[query, column], gallery[chosen[query, rank], column]
-                    total += (a - b) * (a - b) / (a + b + 1e-300)
-                out[query, rank] = total / 2
+                out[query, rank] = chi_square(&queries[query, 0], &gallery[chosen[query, rank], 0],
+                                              queries.shape[1])
     return out.base

@@ -19,7 +19,7 @@ cdef struct Peak:
 
 
 def seeds(LevelSaliency level):
-    """Return (N, 3) rows of x, y and saliency at the greatest energy of each 8 x 8 block: good first floors."""
+    """Return (N, 3) rows of x, y and saliency at the greatest energy of each 8 x 8 block: first floors."""
     cdef int width = level.width, height = level.height, top, left, x, y, rows, count = 0
     cdef int32_t[:, ::1] found = np.empty(((width // 8 + 1) * (height // 8 + 1), 3), np.int32)
     cdef int16_t[::1] column_memory = np.empty(width + 8, np.int16)
@@ -106,9 +106,11 @@ def maxima(Neighbour finer, Neighbour own, Neighbour coarser, int window, int32_
     cdef LevelSaliency level = own.level
     cdef int width = level.width, height = level.height, half = window // 2, x, y, i
     cdef int16_t[:, ::1] floors = np.full((height, width + 32), max(least // FULL_ENTROPY, 1), np.int16)
-    cdef int32_t[::1] columns = np.empty(width + 2, np.int32), places = np.empty(window * window + 2, np.int32)
+    cdef int32_t[::1] columns = np.empty(width + 2, np.int32)
+    cdef int32_t[::1] places = np.empty(window * window + 2, np.int32)
     # No two maxima share a window.
-    cdef int32_t[:, ::1] found = np.empty(((width // (half + 1) + 1) * (height // (half + 1) + 1), 3), np.int32)
+    cdef Py_ssize_t room = (width // (half + 1) + 1) * (height // (half + 1) + 1)
+    cdef int32_t[:, ::1] found = np.empty((room, 3), np.int32)
     cdef const int16_t* energies
     cdef Py_ssize_t count = 0
     cdef Peak peak

@@ -19,6 +19,8 @@ cdef class LevelSaliency:
     cdef readonly Circle circle
     cdef readonly object energy
     cdef object known
+    cdef const int32_t[:, ::1] replacement
+    cdef bint is_replaced
     cdef int width, height
     cdef Py_ssize_t stride
     cdef const int16_t* energies

@@ -3,6 +3,7 @@
 import numpy as np
 
 cimport cython
+from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport log
 
 from shapeext._kernels cimport SX_DIRECTIONS, SX_KEY_ROWS, kernels
@@ -56,6 +57,8 @@ cdef class LevelSaliency:
         cdef uint16_t entropy = load_shared(place)
         cdef double exact
         if entropy == 0:
+            if self.is_replaced:
+                return self.replacement[y, x]
             exact = kernels().entropy(&self.contours.points, &self.circle.tables, x, y)
             entropy = <uint16_t>min(max(exact / self.circle.entropy_unit + 0.5, 1), <int>FULL_ENTROPY)
             store_shared(place, entropy)
@@ -65,7 +68,18 @@ cdef class LevelSaliency:
         """Return the entropy at every position."""
         cdef int x, y
         for y in range(self.height):
+            PyErr_CheckSignals()
             with nogil:
                 for x in range(self.width):
                     self.at(x, y)
         return np.asarray(self.known)
+
+    def replace(self, saliency):
+        """Answer with this int32 map from now on.
+
+        The search for maxima skips positions by their energy, so that becomes the least which still
+        bounds the new saliency. An empty cache sends `at` to the map with no test on its usual path.
+        """
+        self.replacement, self.is_replaced = saliency, True
+        self.energy[...] = -(-saliency // <int>FULL_ENTROPY)
+        np.asarray(self.known)[...] = 0

@@ -1,13 +1,17 @@
 """Where contour points lie around each region (Jurie and Schmid, section 3.1)."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
+from shapeext import _checks
 from shapeext._records import Record
 from shapeext.features._descriptors import annulus_histograms
 from shapeext.features._edges import Contours
-from shapeext.features.regions import Regions, search_image
+from shapeext.features._hooks import bin_points
+from shapeext.features.hooks import LowLevelCallable, check_hook
+from shapeext.features.regions import Describe, Regions, search_image
 from shapeext.features.settings import DEFAULT_SETTINGS, RegionSettings
 from shapeext.io.images import ImageLike
 
@@ -57,8 +61,7 @@ class Annulus:
             self.outer,
             self.oriented,
         ).reshape(len(circles), self.size)
-        counts /= counts.sum(axis=1, keepdims=True) + np.float32(1e-20)
-        return counts
+        return _as_shares(counts)
 
     def at_angle(self, contours: Contours, circles: np.ndarray, angle: float) -> np.ndarray:
         """Describe the regions as they would be if the image were turned back by `angle`."""
@@ -71,11 +74,57 @@ class Annulus:
         return descriptors.take(bins[:, sectors][:, :, orientations].ravel(), axis=1)
 
 
+@dataclass(frozen=True)
+class Binning:
+    """Your own descriptor.
+
+    Attributes
+    ----------
+    callback
+        A `scipy.LowLevelCallable` that adds one contour point to the bins; see docs/extending.md.
+    size
+        The number of bins.
+    reach
+        Points up to this many radii from the centre are passed to the callback.
+    """
+
+    callback: LowLevelCallable
+    size: int
+    reach: float = 2.5
+
+    def __post_init__(self) -> None:
+        check_hook("binning", self.callback)
+        _checks.integer("size", self.size, 1, 65536)
+        _checks.number("reach", self.reach, 0.1, 20)
+
+
+def _bin(binning: Binning, oriented: bool, contours: Contours, circles: np.ndarray) -> np.ndarray:
+    counts = bin_points(binning.callback, contours, circles, binning.size, binning.reach, oriented)
+    if not (np.isfinite(counts) & (counts >= 0)).all():
+        raise ValueError("binning must leave finite counts that are not negative")
+    return _as_shares(counts)
+
+
+def _as_shares(counts: np.ndarray) -> np.ndarray:
+    counts /= counts.sum(axis=1, keepdims=True) + np.float32(1e-20)
+    return counts
+
+
+def _describer(binning: Binning | None, oriented: bool) -> Describe:
+    if binning is None:
+        return Annulus(oriented=oriented)
+    if not isinstance(binning, Binning):
+        raise TypeError(f"binning must be a Binning, not {type(binning).__name__}")
+    return partial(_bin, binning, oriented)
+
+
 def extract_features(
     image: ImageLike,
     oriented: bool = False,
     *,
     affine: bool = False,
+    binning: Binning | None = None,
+    edges: ImageLike | None = None,
     mask: ImageLike | None = None,
     radius_range: tuple[float, float] | None = None,
     max_count: int | None = None,
@@ -86,7 +135,10 @@ def extract_features(
 
     With `oriented`, sectors start at each region's angle, so that descriptors do not change when the
     image turns. With `affine`, rings follow each region's ellipse, so that descriptors change little
-    with the viewpoint. The other arguments are those of `detect_regions`.
+    with the viewpoint. A `binning` replaces the rings and sectors. The other arguments are those of
+    `detect_regions`.
     """
-    annulus = Annulus(oriented=bool(oriented))
-    return Features(*search_image(image, annulus, affine, mask, radius_range, max_count, settings, workers))
+    describe = _describer(binning, bool(oriented))
+    return Features(
+        *search_image(image, describe, affine, edges, mask, radius_range, max_count, settings, workers)
+    )

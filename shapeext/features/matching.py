@@ -1,5 +1,6 @@
 """Matching descriptors by chi-square distance (Jurie and Schmid, section 3.2)."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,10 +9,13 @@ import numpy as np
 from shapeext import _checks
 from shapeext._records import Record
 from shapeext._workers import count_workers, thread_pool
+from shapeext.features._hooks import measure_pairs
 from shapeext.features._matching import Gallery, exact_distances
 from shapeext.features.descriptors import Features
+from shapeext.features.hooks import LowLevelCallable, check_hook
 
 _QUERIES_PER_TASK = 256
+_PAIRS_PER_TASK = 250_000  # with a user's distance, for which a task holds them all
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -37,6 +41,7 @@ def match_features(
     max_distance: float | None = None,
     ratio: float | None = None,
     cross_check: bool = False,
+    distance: LowLevelCallable | None = None,
     workers: int | None = None,
 ) -> Matches:
     """Pair each feature of `a` with its nearest in `b`.
@@ -51,6 +56,8 @@ def match_features(
         Drop pairs whose distance is not below this fraction of the second nearest's.
     cross_check
         Drop pairs unless each is the other's nearest.
+    distance
+        A `scipy.LowLevelCallable` in place of chi-square; see docs/extending.md.
     workers
         Threads; by default, one per usable core.
     """
@@ -59,10 +66,15 @@ def match_features(
         raise ValueError(f"a has {first.shape[1]} bins a row and b has {second.shape[1]}")
     limit = np.inf if max_distance is None else _checks.number("max_distance", max_distance, 0)
     ratio = None if ratio is None else _checks.number("ratio", ratio, 0, 1)
+    distance = None if distance is None else check_hook("distance", distance)
     if not len(second):
         return Matches(np.empty((0, 2), np.int64), np.empty(0))
 
-    found = nearest_histograms(first, second, 1 if ratio is None else 2, workers)
+    k = 1 if ratio is None else 2
+    if distance is None:
+        found = nearest_histograms(first, second, k, workers)
+    else:
+        found = _nearest_by(distance, first, second, k, workers)
     partners, distances = found.indexes[:, 0], found.distances[:, 0]
     keep = distances <= limit
     if ratio is not None and len(second) > 1:
@@ -85,19 +97,45 @@ def nearest_histograms(queries: np.ndarray, gallery: np.ndarray, k: int, workers
     """Search float32 histograms, without forming the matrix of distances. `gallery` is not empty."""
     prepared = Gallery(gallery, float(max(queries.max(initial=0), gallery.max())) or 1.0)
 
-    def search(start: int) -> tuple[np.ndarray, ...]:
-        chunk = queries[start : start + _QUERIES_PER_TASK]
+    def search(chunk: np.ndarray) -> tuple[np.ndarray, ...]:
         indexes, back, back_distances = prepared.nearest(chunk, min(k, len(gallery)))
-        return indexes, exact_distances(chunk, gallery, indexes), back + start, back_distances
+        return indexes, exact_distances(chunk, gallery, indexes), back, back_distances
 
-    starts = range(0, max(len(queries), 1), _QUERIES_PER_TASK)
+    return _in_chunks(search, queries, _QUERIES_PER_TASK, len(gallery), workers)
+
+
+def _nearest_by(
+    hook: LowLevelCallable, queries: np.ndarray, gallery: np.ndarray, k: int, workers: int
+) -> Nearest:
+    def search(chunk: np.ndarray) -> tuple[np.ndarray, ...]:
+        table = measure_pairs(hook, chunk, gallery)
+        if not (table >= 0).all():
+            raise ValueError("distance must return numbers that are not negative")
+        indexes = np.argsort(table, axis=1, kind="stable")[:, :k].copy()
+        back = table.argmin(axis=0) if len(chunk) else np.zeros(len(gallery), np.int64)
+        return indexes, np.take_along_axis(table, indexes, 1), back, table.min(axis=0, initial=np.inf)
+
+    return _in_chunks(search, queries, max(1, _PAIRS_PER_TASK // len(gallery)), len(gallery), workers)
+
+
+def _in_chunks(
+    search: Callable[[np.ndarray], tuple[np.ndarray, ...]],
+    queries: np.ndarray,
+    size: int,
+    gallery_size: int,
+    workers: int,
+) -> Nearest:
+    starts = range(0, max(len(queries), 1), size)
     indexes, distances = [], []
-    nearest_queries, least = np.zeros(len(gallery), np.int64), np.full(len(gallery), np.inf)
+    nearest_queries, least = np.zeros(gallery_size, np.int64), np.full(gallery_size, np.inf)
     with thread_pool(min(workers, len(starts))) as pool:
-        for chunk_indexes, chunk_distances, back, back_distances in pool.map(search, starts):
+        answers = pool.map(search, (queries[start : start + size] for start in starts))
+        for start, (chunk_indexes, chunk_distances, back, back_distances) in zip(
+            starts, answers, strict=True
+        ):
             indexes.append(chunk_indexes)
             distances.append(chunk_distances)
-            nearest_queries = np.where(back_distances < least, back, nearest_queries)
+            nearest_queries = np.where(back_distances < least, back + start, nearest_queries)
             least = np.minimum(least, back_distances)
     return Nearest(np.concatenate(indexes), np.concatenate(distances), nearest_queries)
 

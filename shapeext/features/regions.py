@@ -17,8 +17,9 @@ from shapeext.features._edges import Contours
 from shapeext.features._peaks import Neighbour, maxima, seeds
 from shapeext.features._saliency import LevelSaliency
 from shapeext.features.affine import fit_ellipses, shape_matrices
+from shapeext.features.edge_map import EdgeMap
 from shapeext.features.edges import level_contours
-from shapeext.features.saliency import circle_tables
+from shapeext.features.saliency import circle_tables, level_saliency
 from shapeext.features.scale_space import Grid, ScaleSpace
 from shapeext.features.settings import DEFAULT_SETTINGS, RegionSettings, check_settings
 from shapeext.io.images import ImageLike, as_grey, as_mask
@@ -60,6 +61,7 @@ def detect_regions(
     image: ImageLike,
     *,
     affine: bool = False,
+    edges: ImageLike | None = None,
     mask: ImageLike | None = None,
     radius_range: tuple[float, float] | None = None,
     max_count: int | None = None,
@@ -74,6 +76,8 @@ def detect_regions(
         An array, a path or a PIL image.
     affine
         Upgrade each circle to the ellipse that its contours support best, for views at a slant.
+    edges
+        Your own thin edge map, nonzero on edges and of the image's size, in place of the built-in one.
     mask
         Keep only regions whose centre is on a nonzero pixel.
     radius_range
@@ -86,13 +90,16 @@ def detect_regions(
     workers
         Threads; by default, one per usable core.
     """
-    return search_image(image, _no_description, affine, mask, radius_range, max_count, settings, workers)[0]
+    return search_image(
+        image, _no_description, affine, edges, mask, radius_range, max_count, settings, workers
+    )[0]
 
 
 def search_image(
     image: ImageLike,
     describe: Describe,
     affine: bool,
+    edges: ImageLike | None,
     mask: ImageLike | None,
     radius_range: tuple[float, float] | None,
     max_count: int | None,
@@ -105,6 +112,7 @@ def search_image(
         ScaleSpace(grey),
         describe,
         affine=bool(affine),
+        edges=None if edges is None else EdgeMap(edges, grey),
         mask=None if mask is None else as_mask(mask, grey.shape),
         radius_range=None if radius_range is None else _checks.interval("radius_range", radius_range, 1),
         max_count=None if max_count is None else _checks.integer("max_count", max_count),
@@ -118,6 +126,7 @@ def search(
     describe: Describe,
     *,
     affine: bool = False,
+    edges: EdgeMap | None = None,
     mask: np.ndarray | None = None,
     radius_range: tuple[float, float] | None = None,
     max_count: int | None = None,
@@ -129,7 +138,7 @@ def search(
     if len(grids) < 3:
         grids = [space.grid(max(space.width, space.height))] * 3  # one pixel, which has no region
     workers = min(workers, 1 + grids[0].width * grids[0].height // _PIXELS_PER_WORKER)
-    levels = _search_levels(space, grids, describe, affine, settings, workers)
+    levels = _search_levels(space, grids, describe, affine, edges, settings, workers)
 
     circles = np.concatenate([found.circles for found in levels])
     scores = np.concatenate([found.saliencies for found in levels]) / _FULL_SALIENCY
@@ -183,6 +192,7 @@ def _search_levels(
     grids: list[Grid],
     describe: Describe,
     affine: bool,
+    edges: EdgeMap | None,
     settings: RegionSettings,
     workers: int,
 ) -> list[_LevelRegions]:
@@ -190,7 +200,8 @@ def _search_levels(
     strongest = 0  # so far: it only prunes what the final cut would drop
 
     def prepare(grid: Grid) -> _Level:
-        saliency = LevelSaliency(level_contours(space, grid, settings), circle)
+        contours = edges.contours(grid, settings.weighted) if edges else level_contours(space, grid, settings)
+        saliency = level_saliency(contours, circle, settings)
         return _Level(grid, saliency, seeds(saliency))
 
     def find(*three_levels: Future[_Level]) -> _LevelRegions:

@@ -8,6 +8,8 @@ import numpy as np
 
 from shapeext._kernels import cache_aligned
 from shapeext._records import Record
+from shapeext.features._edges import Contours
+from shapeext.features._hooks import combine, weigh_points
 from shapeext.features._saliency import DIRECTIONS, KEY_ROWS, Circle, LevelSaliency
 from shapeext.features.edges import image_contours
 from shapeext.features.settings import DEFAULT_SETTINGS, RegionSettings
@@ -34,13 +36,30 @@ def saliency_maps(
     level = LevelSaliency(contours, circle_tables(settings))
     energy = level.energy * np.float32(level.circle.energy_unit)
     entropy = level.entropy() * np.float32(level.circle.entropy_unit)
-    return SaliencyMaps(energy, entropy, energy * entropy)
+    if settings.combination is None:
+        return SaliencyMaps(energy, entropy, energy * entropy)
+    combined = combine(settings.combination, level.energy, level.entropy()).astype(np.float32)
+    return SaliencyMaps(energy, entropy, combined * (level.circle.energy_unit * level.circle.entropy_unit))
 
 
-@lru_cache(maxsize=8)
+def level_saliency(contours: Contours, circle: Circle, settings: RegionSettings) -> LevelSaliency:
+    """Prepare a level for the search. Nothing bounds a user's combination, so it is evaluated everywhere."""
+    level = LevelSaliency(contours, circle)
+    if settings.combination is not None:
+        level.replace(combine(settings.combination, level.energy, level.entropy()))
+    return level
+
+
 def circle_tables(settings: RegionSettings) -> Circle:
     """Tabulate the weights, which are the same at every position and level."""
+    # A callback's user data may have changed since the last call.
+    return _remembered_tables(settings) if settings.point_weight is None else _tables(settings)
+
+
+def _tables(settings: RegionSettings) -> Circle:
     squared = _point_weights(settings, settings.radius * (1 + _ENERGY_WIDTHS * settings.locality)) ** 2
+    if not squared.any():
+        raise ValueError("point_weight must be above 0 somewhere near the circle")
     side = len(squared)
     energy_unit = squared.max(axis=2).sum() / (np.iinfo(np.int16).max - side**2 / 2)  # no sum can overflow
     stamps = np.zeros((DIRECTIONS // 2 + 1, side, math.ceil((side + 16) / 32) * 32), np.int16)
@@ -55,15 +74,27 @@ def circle_tables(settings: RegionSettings) -> Circle:
     return Circle(*tables, settings.bins, limit, energy_unit)
 
 
+_remembered_tables = lru_cache(maxsize=8)(_tables)
+
+
 def _point_weights(settings: RegionSettings, limit: float) -> np.ndarray:
     """Return closeness times tangency, as [dx, dy, gradient direction over half a turn]."""
     width = settings.locality * settings.radius
     offsets = np.arange(-int(limit), int(limit) + 1)
     dx, dy, angle = np.ix_(offsets, offsets, np.arange(DIRECTIONS // 2) * (2 * np.pi / DIRECTIONS))
     distance = np.hypot(dx, dy)
-    closeness = np.exp(-((distance - settings.radius) ** 2) / (2 * width**2))
     tangency = abs(dx * np.cos(angle) + dy * np.sin(angle)) / np.maximum(distance, 1)
-    return closeness * tangency * (distance <= limit)
+    if settings.point_weight is None:
+        weights = np.exp(-((distance - settings.radius) ** 2) / (2 * width**2)) * tangency
+    else:
+        distances, tangencies = (
+            np.broadcast_to(distance, tangency.shape).flatten(),
+            tangency.clip(0, 1).ravel(),
+        )
+        weights = weigh_points(settings.point_weight, distances, tangencies, settings.radius, width)
+        if not ((weights >= 0) & (weights <= 1)).all():
+            raise ValueError("point_weight must return values from 0 to 1")
+    return weights.reshape(tangency.shape) * (distance <= limit)
 
 
 def _bin_kernel(bins: int) -> np.ndarray:

@@ -1,8 +1,9 @@
 """The constants of the region detector."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from shapeext import _checks
+from shapeext.features.hooks import LowLevelCallable, check_hook
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +30,9 @@ class RegionSettings:
         Hysteresis thresholds: the height of a step edge, in standard deviations of the level.
     weighted
         Keep every edge above the noise and weight it by its gradient magnitude, in place of thresholds.
+    point_weight, combination
+        A `scipy.LowLevelCallable` in place of closeness times tangency, or of energy times entropy.
+        docs/extending.md gives the signatures.
     """
 
     radius: float = 5.0
@@ -41,6 +45,8 @@ class RegionSettings:
     low: float = 0.3
     high: float = 0.7
     weighted: bool = False
+    point_weight: LowLevelCallable | None = field(default=None, hash=False)
+    combination: LowLevelCallable | None = field(default=None, hash=False)
 
     def __post_init__(self) -> None:
         _checks.number("radius", self.radius, 2, 10)
@@ -52,6 +58,9 @@ class RegionSettings:
         _checks.number("cut", self.cut, 0, 1)
         _checks.number("alpha", self.alpha, 0.2, 5)
         _checks.number("high", self.high, _checks.number("low", self.low, 0))
+        for name in ("point_weight", "combination"):
+            if getattr(self, name) is not None:
+                check_hook(name, getattr(self, name))
 
 
 DEFAULT_SETTINGS = RegionSettings()

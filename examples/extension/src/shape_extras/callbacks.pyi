@@ -1,0 +1,1 @@
+# The module exports only C functions.

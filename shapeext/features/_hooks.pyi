@@ -1,0 +1,13 @@
+import numpy as np
+
+from shapeext.features._edges import Contours
+from shapeext.features.hooks import LowLevelCallable
+
+def weigh_points(
+    hook: LowLevelCallable, distances: np.ndarray, tangencies: np.ndarray, radius: float, width: float
+) -> np.ndarray: ...
+def combine(hook: LowLevelCallable, energy: np.ndarray, entropy: np.ndarray) -> np.ndarray: ...
+def bin_points(
+    hook: LowLevelCallable, contours: Contours, circles: np.ndarray, size: int, reach: float, oriented: bool
+) -> np.ndarray: ...
+def measure_pairs(hook: LowLevelCallable, queries: np.ndarray, gallery: np.ndarray) -> np.ndarray: ...
