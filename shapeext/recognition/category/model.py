@@ -24,7 +24,7 @@ from shapeext.recognition.mean_shift import Modes, Window, distinct_poses
 from shapeext.recognition.model import Search, label_numbers
 from shapeext.recognition.voting import Votes, VotingModel
 
-_THRESHOLD, _MARGIN = 0.5, 0.02
+_THRESHOLD, _MARGIN = 0.5, 0.25
 _SAME_OBJECT = Window(position=0.15, log_size=0.2, angle=0.3)
 _SMALLEST_PRIOR = math.log(1 / 8)  # below this share of the image's size, all sizes are alike
 _DECOYS = 20
@@ -83,12 +83,13 @@ class CategoryModel(VotingModel):
         if not negatives:
             return model
         model = with_decoys(model._decoys(negatives, workers))
-        # Keep the negatives below the threshold, but never at the cost of the examples themselves.
+        # Other views of the look-alikes will score a little higher than these, and the examples must pass.
         wrong, right = (
             [found.scores.max(initial=0) for found in thread_map(model._find_within, group, workers)]
             for group in (negatives, specimens)
         )
-        return model.with_threshold(max(_THRESHOLD, min(max(wrong) + _MARGIN, min(right) - _MARGIN)))
+        between = max(wrong) + _MARGIN * (min(right) - max(wrong))
+        return model.with_threshold(max(_THRESHOLD, min(between, min(right))))
 
     @classmethod
     def _learn_voters(
