@@ -16,7 +16,22 @@ from PIL import Image
 import shapeext as sx
 from tests.drawing import examples, scene
 
-TOKENS = [b"-1", b"0", b"1e999", b"NaN", b"null", b"[]", b"{}", b'""', b"9" * 30, b"\xff", b"\0", b"\n", b"true", b","]
+TOKENS = [
+    b"-1",
+    b"0",
+    b"1e999",
+    b"NaN",
+    b"null",
+    b"[]",
+    b"{}",
+    b'""',
+    b"9" * 30,
+    b"\xff",
+    b"\0",
+    b"\n",
+    b"true",
+    b",",
+]
 NUMBERS = [0, 1, -1, 2, 3, 63, 64, 65, 1e-30, 1e-8, 1e-3, 0.5, 999, 1e5, 1e9, -1e9]
 
 
@@ -48,7 +63,12 @@ def damaged_model(content, random):
             continue
         some = random.random(array.shape) < random.choice([2 / max(array.size, 1), 0.3, 1])
         with np.errstate(all="ignore"):
-            changed = [np.where(some, number, array), np.where(some, number * array, array), array[::-1], array[:1]]
+            changed = [
+                np.where(some, number, array),
+                np.where(some, number * array, array),
+                array[::-1],
+                array[:1],
+            ]
             arrays[name] = changed[random.integers(4)].astype(array.dtype)
     stream = io.BytesIO()
     np.savez(stream, **arrays)
@@ -80,7 +100,14 @@ def test_models(tmp_path):
 def annotation_files(tmp_path):
     Image.new("L", (64, 48)).save(tmp_path / "a.png")
     marked = sx.Annotation(tmp_path / "a.png", (64, 48), [[10.5, 8, 30, 40], [1, 2, 9, 9]], ["cat", "é"])
-    names = {"coco": "coco.json", "csv": "boxes.csv", "voc": "voc", "yolo": "yolo", "yolo-obb": "obb", "labelme": "labelme"}
+    names = {
+        "coco": "coco.json",
+        "csv": "boxes.csv",
+        "voc": "voc",
+        "yolo": "yolo",
+        "yolo-obb": "obb",
+        "labelme": "labelme",
+    }
     for format, name in names.items():
         sx.write_annotations(tmp_path / name, [marked], format)
     document = json.loads((tmp_path / "coco.json").read_text("utf-8"))
@@ -97,7 +124,9 @@ def test_annotations(annotation_files, tmp_path):
         original = path.read_bytes()
         path.write_bytes(damaged_bytes(original, np.random.default_rng(seed)))
         try:
-            for found in sx.read_annotations(path if path.parent == tmp_path else path.parent, images=tmp_path):
+            for found in sx.read_annotations(
+                path if path.parent == tmp_path else path.parent, images=tmp_path
+            ):
                 assert np.isfinite(found.boxes).all(), seed
                 masks = [found.mask(index) for index in range(len(found))]
                 assert all(mask is None or mask.shape == found.size[::-1] for mask in masks), seed

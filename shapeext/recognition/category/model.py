@@ -24,7 +24,7 @@ from shapeext.recognition.mean_shift import Modes, Window, distinct_poses
 from shapeext.recognition.model import Search, label_numbers
 from shapeext.recognition.voting import Votes, VotingModel
 
-_THRESHOLD, _MARGIN = 0.5, 0.25
+_THRESHOLD, _MARGIN = 0.5, 0.15
 _SAME_OBJECT = Window(position=0.15, log_size=0.2, angle=0.3)
 _SMALLEST_PRIOR = math.log(1 / 8)  # below this share of the image's size, all sizes are alike
 _DECOYS = 20
@@ -82,14 +82,13 @@ class CategoryModel(VotingModel):
         model = with_decoys([None] * len(members))
         if not negatives:
             return model
-        model = with_decoys(model._decoys(negatives, workers))
-        # Other views of the look-alikes will score a little higher than these, and the examples must pass.
-        wrong, right = (
-            [found.scores.max(initial=0) for found in thread_map(model._find_within, group, workers)]
-            for group in (negatives, specimens)
-        )
-        between = max(wrong) + _MARGIN * (min(right) - max(wrong))
-        return model.with_threshold(max(_THRESHOLD, min(between, min(right))))
+        before = thread_map(model._find_within, negatives, workers)
+        model = with_decoys(model._decoys(negatives, before))
+        after, own = (thread_map(model._find_within, group, workers) for group in (negatives, specimens))
+        # Unseen look-alikes will score between what these did before and after they were learned.
+        wrong = np.mean([Detections.concatenate(each).scores.max(initial=0) for each in (before, after)])
+        right = min(found.scores.max(initial=0) for found in own)
+        return model.with_threshold(max(_THRESHOLD, min(wrong + _MARGIN * (right - wrong), right)))
 
     @classmethod
     def _learn_voters(
@@ -120,9 +119,8 @@ class CategoryModel(VotingModel):
         inside[top:bottom, left:right] = True
         return self.find(specimen.grey, min_score=0, mask=inside, workers=1)
 
-    def _decoys(self, negatives: list[Specimen], workers: int) -> list[np.ndarray | None]:
-        """Return, for each shape, the mean cells of what the model most takes for it in the negatives."""
-        each = thread_map(self._find_within, negatives, workers)
+    def _decoys(self, negatives: list[Specimen], each: list[Detections]) -> list[np.ndarray | None]:
+        """Return, for each shape, the mean cells of what was most taken for it in `each` negative."""
         sources, found = np.repeat(np.arange(len(each)), list(map(len, each))), Detections.concatenate(each)
         sides = np.linalg.norm(np.diff(found.corners[:, :3], axis=1), axis=2)
         frames = Frames(found.corners.mean(axis=1) - 0.5, sides, np.zeros(len(found)))
