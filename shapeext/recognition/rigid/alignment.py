@@ -16,8 +16,9 @@ from shapeext.recognition.rigid.shading import Shading
 from shapeext.recognition.rigid.tiles import Window, level_at, level_step
 
 # A pose goes on to the next level if this share of its points is supported.
-_ROUGH_SUPPORT, _CLOSE_SUPPORT = 0.28, 0.3
-_ROUGH_KEPT, _CLOSE_KEPT, _RESTARTS_KEPT = 4, 2, 3  # in one place
+_ROUGH_SUPPORT, _CLOSE_SUPPORT, _SHADED_SUPPORT = 0.28, 0.3, 0.35
+_ROUGH_PER_SCORE = 0.85  # rough support is seldom less than this share of the final score
+_ROUGH_KEPT, _CLOSE_KEPT, _RESTARTS_KEPT, _SHADED_KEPT = 4, 2, 3, 6  # in one place
 _LEAST_SCORE = 0.12
 _WORTH_SLIDING = 0.6  # a fit that scores more is not stuck
 _POLISHED_RADIUS = 400  # in level pixels: a larger part is polished at a lower resolution
@@ -52,13 +53,15 @@ class Alignment:
         """Align and score the poses that were proposed on `level`."""
         step = level_step(level)
         supports = self._aligner(window, level).fit(poses, self.limits.bounds(swell=False), 48, (3, 2.5, 1.5))
-        rough = poses[leaders(poses, supports, _ROUGH_SUPPORT, step, _ROUGH_KEPT)]
+        least = max(_ROUGH_SUPPORT, _ROUGH_PER_SCORE * self.least_score)
+        rough = poses[leaders(poses, supports, least, step, _ROUGH_KEPT)]
         fits = self._by_edges(window, level, rough, _CLOSE_KEPT)
         if len(fits):
             restarts = self._restarts(window, level, fits)
             fits = Fits.concatenate([fits, self._by_edges(window, level, restarts, _RESTARTS_KEPT)])
         if self.shading.slopes.any():
-            return self._with_shading(window, level, fits, poses[supports >= _ROUGH_SUPPORT])
+            rough = poses[leaders(poses, supports, max(least, _SHADED_SUPPORT), step, _SHADED_KEPT)]
+            return self._with_shading(window, level, fits, rough)
         return fits
 
     def polish(self, space: ScaleSpace, pose: np.ndarray) -> np.ndarray:

@@ -29,7 +29,7 @@ def turned(aligner: Aligner, poses: np.ndarray, angles: tuple[float, float]) -> 
 def slid(contour: Contour, poses: np.ndarray, supported: np.ndarray, step: float) -> np.ndarray:
     """Move poses the way that their supported points resist least, such as along a handle."""
     slopes = contour.slopes[contour.levels(poses[:, RADIUS] / step)]
-    resistance = np.einsum("nki,nkj->nij", slopes * supported[..., None], slopes).astype(float)
+    resistance = ((slopes * supported[..., None]).swapaxes(1, 2) @ slopes).astype(float)
     moves = np.linalg.eigh(resistance)[1][:, None, :, 0] * np.array(_SLIDES)[:, None]
     others = np.repeat(poses[:, None], len(_SLIDES), axis=1)
     others[..., :2] += moves[..., :2] @ pose_transforms(poses)[..., :2].swapaxes(1, 2)

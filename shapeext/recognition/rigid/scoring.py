@@ -38,7 +38,7 @@ def edge_scores(
     covered, by_clutter = ((values * weights).sum(axis=1) / pieces for values in (support, clutter))
     covered = beyond(beyond(covered, by_clutter), np.minimum(_FREE_PIECES / pieces, 0.5))
 
-    resistance = np.einsum("nk,nkj->nj", support, contour.resistances[levels]).reshape(-1, 4, 4)
+    resistance = (support[:, None] @ contour.resistances[levels]).reshape(-1, 4, 4)
     grip = beyond(np.linalg.eigvalsh(resistance.astype(float))[:, 0], clutter.mean(axis=1))
     return covered + _GRIP_SHARE * (grip - covered), support > 0
 

@@ -35,8 +35,8 @@ class Shading(NamedTuple):
         """Return the share of the part, beyond chance, that is shaded as the example is."""
         transforms = pose_transforms(poses) @ np.r_[self.lattice, [[0, 0, 1]]]
         slopes = lattice_slopes(window.plane(level), onto_grid(window.grid(level), transforms))
-        moments = np.einsum("nyxi,yxj->nij", slopes, self.slopes, dtype=float)
-        (xx, xy), (yx, yy) = moments.transpose(1, 2, 0)
+        moments = self.slopes.reshape(-1, 2).T @ slopes.reshape(len(poses), LATTICE**2, 2)
+        (xx, xy), (yx, yy) = moments.astype(float).transpose(1, 2, 0)
         # The geometric mean over two directions gives stripes nothing.
         share = 2 * np.sqrt(np.maximum(xx * yy - (xy + yx) ** 2 / 4, 0)) * ((xx > 0) | (not polarity))
         return beyond(share, _CHANCE)
