@@ -46,7 +46,7 @@ def sift_hits(template, image):
                 scores.append(len(np.unique(pairs[inliers[:, 0] == 1, 0], axis=0)))
             pairs = pairs[inliers[:, 0] == 0]
     order = np.argsort(scores)[::-1]
-    return np.array(transforms)[order], np.array(scores, float)[order], 3
+    return np.array(transforms)[order], np.array(scores, float)[order], 4
 
 
 def pose_error(template, transform, truth):
