@@ -12,7 +12,7 @@ import shapeext as sx
 from shapeext.plot.canvas import image_figure, save_figure
 from shapeext.plot.contours import draw_contours
 
-# Each copy's x, y, angle in degrees, scale and grey value. The second lies partly on the first.
+# Each copy's x, y, angle in degrees, scale and grey value. The second touches the first.
 COPIES = [(150, 150, 25, 1.1, 0.05), (255, 215, -100, 0.9, 0.95), (370, 390, 170, 1.3, 0.1)]
 
 
