@@ -1,14 +1,17 @@
 PYTHON ?= python3
 BIN := .venv/bin
 COMPILED := $(shell find shapeext csrc -name '*.pyx' -o -name '*.pxd' -o -name '*.[ch]')
+SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+WHEEL_PYTHON := build/wheel-tools/bin/python
+MACHINES ?= x86_64 aarch64
 
-.PHONY: demo test lint benchmarks clean
+.PHONY: demo test lint benchmarks wheels sanitize clean
 
 demo: .venv/built
 	$(BIN)/shapeext demo
 
 test: .venv/built .venv/extra-test
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest $(TESTS)
 
 lint: .venv/extra-lint
 	$(BIN)/ruff check .
@@ -19,13 +22,34 @@ lint: .venv/extra-lint
 benchmarks: .venv/built .venv/extra-benchmarks
 	$(BIN)/python -m benchmarks --data $(DATA)
 
+wheels: build/wheel-tools/installed
+	$(WHEEL_PYTHON) -m wheels.build --machines $(MACHINES)
+	$(WHEEL_PYTHON) -m wheels.check -- $(TESTS)
+
+# In a copy, so that the usual build stays. Python itself is not instrumented, hence the preloading, and
+# it frees little at exit, hence no leak check. Reports must get past pytest's capture.
+sanitize: .venv/extra-test
+	rm -rf build/sanitize && mkdir -p build/sanitize
+	cp -R setup.py pyproject.toml README.md benchmarks csrc docs examples scripts shapeext tests build/sanitize
+	find build/sanitize -name '*.so' -delete
+	cd build/sanitize && SHAPEEXT_CFLAGS="-O1 -g1 $(SANITIZERS)" LDFLAGS="$(SANITIZERS)" \
+		$(abspath $(BIN))/python setup.py --quiet build_ext --inplace
+	cd build/sanitize && PYTHONPATH="$$PWD" ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
+		LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) libstdc++.so.6" \
+		$(abspath $(BIN))/python -m pytest --capture=sys $(TESTS)
+
 clean:
 	rm -rf .venv build dist demo-output *.egg-info
 	find shapeext -name '*.so' -delete
 
+build/wheel-tools/installed: wheels/requirements.txt
+	$(PYTHON) -m venv build/wheel-tools
+	$(WHEEL_PYTHON) -m pip install --quiet --requirement $<
+	touch $@
+
 .venv/tools: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet "setuptools>=77" "Cython>=3.1" "numpy>=2.0"
+	$(BIN)/python -m pip install --quiet "setuptools>=77" "Cython>=3.1"
 	touch $@
 
 # Building in place first keeps the objects in build/, so that a change recompiles only what it touches.
@@ -34,6 +58,7 @@ clean:
 	test .venv/built -nt .venv/tools || $(BIN)/python -m pip install --quiet --no-build-isolation --editable .
 	touch $@
 
+# shapeext is installed by now, so pip only adds the extra; naming the path would compile it all again.
 .venv/extra-%: .venv/tools | .venv/built
-	$(BIN)/python -m pip install --quiet --no-build-isolation --editable ".[$*]"
+	$(BIN)/python -m pip install --quiet "shapeext[$*]"
 	touch $@

@@ -20,6 +20,7 @@ SECTIONS = [
     "parts",
     "part_speed",
     "spectrum",
+    "pipelines",
     "retrieval",
     "search_speed",
 ]

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from shapeext.cli.collection import print_results
 from shapeext.cli.common import add_workers, cell_text, print_json
+from shapeext.cli.scheduler import add_scheduler, executor_for
 from shapeext.retrieval.distances import METRICS
 from shapeext.retrieval.index import Index
 from shapeext.retrieval.recipe import SpectrumSettings
@@ -33,16 +34,19 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON in place of text")
     parser.add_argument("--csv", action="store_true", help="print the files left out, as CSV")
     add_workers(parser)
+    add_scheduler(parser)
 
 
 def run(arguments: Namespace) -> None:
     if arguments.index.is_dir():
         raise ValueError(f"{arguments.index} is a folder: name the index file first, then the images")
     settings = SpectrumSettings(metric=arguments.spectrum) if arguments.spectrum else None
-    options = {"workers": arguments.workers, "progress": sys.stderr.isatty()}
-    with Index(
-        arguments.index, spectrum=settings, create=bool(arguments.images or arguments.migrate)
-    ) as index:
+    create = bool(arguments.images or arguments.migrate)
+    with (
+        executor_for(arguments) as executor,
+        Index(arguments.index, spectrum=settings, create=create) as index,
+    ):
+        options = {"workers": arguments.workers, "executor": executor, "progress": sys.stderr.isatty()}
         runs: list[Changes] = []
         if arguments.migrate:
             runs.append(index.migrate(arguments.migrate, **options))

@@ -7,6 +7,7 @@ from argparse import ArgumentParser
 import pytest
 
 import shapeext as sx
+from shapeext.cli.main import main
 from shapeext.cli.scheduler import add_scheduler, executor_for
 
 distributed = pytest.importorskip("distributed")
@@ -61,6 +62,21 @@ def test_the_cluster_gives_the_local_results(client, model, files):
         found = outcomes(sx.find_many(model, images, executor=executor))
     assert found == outcomes(sx.find_many(model, images))
     assert outcomes(sx.extract_many(images, executor=client)) == outcomes(sx.extract_many(images))
+
+
+def test_the_commands_print_the_same_with_a_scheduler(client, model, files, tmp_path, capsys):
+    def outputs(name, *options):
+        model.save(tmp_path / "part.model")
+        folder, index = str(files[0].parent), str(tmp_path / name)
+        assert main(["find", str(tmp_path / "part.model"), folder, "--json", *options]) == 0
+        assert main(["index", index, folder, "--json", *options]) == 0
+        assert main(["search", index, str(files[0]), "--json"]) == 0
+        return capsys.readouterr().out
+
+    with distributed.get_task_stream(client) as stream:
+        remote = outputs("remote.db", "--scheduler", client.scheduler.address)
+    assert len(stream.data) >= 2 * len(files)
+    assert remote == outputs("local.db")
 
 
 def test_the_model_does_not_travel_with_each_image(client, model, files):

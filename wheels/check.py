@@ -1,0 +1,105 @@
+"""Install shapeext into a new environment, as a user would, and run the demo and the tests there."""
+
+import argparse
+import os
+import platform
+import shutil
+import subprocess
+import sys
+from itertools import product
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from wheels.common import ROOT, SDIST, artefact, run, wheel_pattern
+
+SOURCES = ["wheel", "sdist", "git"]
+EXTRAS = ["browse", "dask", "sklearn"]  # those for users, whose oldest versions are checked
+# Each x86-64 build of the kernels, best first, with the flags that Linux shows when it can run.
+CPU_FLAGS = {
+    "avx512": {"avx512f", "avx512dq", "avx512bw", "avx512vl"},
+    "avx2": {"avx2", "bmi1", "bmi2"},
+    "baseline": set(),
+}
+
+
+def best_instruction_set() -> str:
+    """Ask the operating system, not shapeext."""
+    if platform.machine() == "aarch64":
+        return "neon"
+    flags = set(Path("/proc/cpuinfo").read_text().split())
+    return next(name for name, needed in CPU_FLAGS.items() if needed <= flags)
+
+
+def requirement(source: str) -> str:
+    if source == "git":
+        location = f"git+{ROOT.as_uri()}"
+    else:
+        location = artefact(SDIST if source == "sdist" else wheel_pattern(platform.machine())).as_uri()
+    return f"shapeext[test] @ {location}"
+
+
+def oldest_versions(python: Path, folder: Path) -> Path:
+    """Pin each declared dependency at the lowest version that has a wheel for this Python."""
+    pins = folder / "oldest.txt"
+    options = ["--resolution=lowest-direct", "--only-binary=:all:", *(f"--extra={name}" for name in EXTRAS)]
+    uv = [sys.executable, "-m", "uv", "pip", "compile", "--quiet", "--python", python]
+    run(*uv, *options, "--no-annotate", "--output-file", pins, ROOT / "pyproject.toml")
+    return pins
+
+
+def unpack_without_package(folder: Path) -> Path:
+    """Return the sdist's tests and examples, where only the installed package can be imported."""
+    shutil.unpack_archive(artefact(SDIST), folder)
+    (tree,) = folder.glob("shapeext-*")
+    shutil.rmtree(tree / "shapeext")
+    return tree
+
+
+def check(interpreter: str, source: str, oldest: bool, pytest_arguments: list[str], folder: Path) -> None:
+    scripts = folder / "venv" / "bin"
+    python, tree = scripts / "python", unpack_without_package(folder)
+    usual = {name: value for name, value in os.environ.items() if name not in ("PYTHONPATH", "SHAPEEXT_SIMD")}
+    bare = usual | {"PATH": str(scripts)}  # no compiler
+    install = [python, "-m", "pip", "install", "--quiet", "--no-compile"]
+
+    run(interpreter, "-m", "venv", scripts.parent)
+    pins = ["--constraint", oldest_versions(python, folder)] if oldest else []
+    run(*install, *pins, requirement(source), cwd=tree, env=bare if source == "wheel" else usual)
+    run(python, "-m", "pip", "freeze", cwd=tree, env=bare)
+    config = subprocess.check_output(
+        [python, "-c", "import shapeext; shapeext.show_config()"], cwd=tree, env=bare
+    )
+    if f"instruction set: {best_instruction_set()}\n" not in config.decode():
+        raise SystemExit(f"expected the {best_instruction_set()} kernels, but got:\n{config.decode()}")
+    run(scripts / "shapeext", "demo", cwd=tree, env=bare)
+    run(python, "-m", "pytest", *pytest_arguments, cwd=tree, env=bare)
+
+    example = tree / "examples" / "extension"
+    run(*install, "setuptools>=77", "Cython>=3.1", cwd=tree, env=usual)
+    run(*install, "--no-build-isolation", example, cwd=tree, env=usual)
+    run(python, "-m", "pytest", "-q", cwd=example, env=bare)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m wheels.check", description=__doc__)
+    parser.add_argument("--pythons", nargs="+", default=[sys.executable], metavar="PATH")
+    parser.add_argument("--sources", nargs="+", choices=SOURCES, default=["wheel"], help="git takes HEAD")
+    parser.add_argument("--versions", nargs="+", choices=["oldest", "newest"], default=["newest"])
+    parser.add_argument("pytest_arguments", nargs="*", help="after --; by default every test runs")
+    arguments = parser.parse_args()
+    outcomes = {}
+    for case in product(arguments.pythons, arguments.sources, arguments.versions):
+        interpreter, source, versions = case
+        with TemporaryDirectory() as folder:
+            try:
+                check(interpreter, source, versions == "oldest", arguments.pytest_arguments, Path(folder))
+                outcomes[case] = "passed"
+            except SystemExit as failure:
+                outcomes[case] = str(failure)
+    for case, outcome in outcomes.items():
+        print(f"{', '.join(case)}: {outcome}")
+    sys.exit(set(outcomes.values()) != {"passed"})
+
+
+if __name__ == "__main__":
+    main()
