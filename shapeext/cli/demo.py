@@ -49,7 +49,7 @@ def _pictures() -> Iterator[tuple[str, Figure, str]]:
     )
 
     turned = Image.fromarray(camera).rotate(30, Image.Resampling.BICUBIC).resize((400, 400))
-    a, b = (sx.extract_features(image, oriented=True) for image in (camera, turned))
+    a, b = (sx.extract_features(image, oriented=True, max_count=250) for image in (camera, turned))
     matches = sx.match_features(a, b, ratio=0.6, cross_check=True)
     yield (
         "matches",

@@ -94,7 +94,8 @@ def _rows(found: sx.Detections) -> list[dict[str, Any]]:
 
 def _line(numbers: Any, label: str, image: object) -> str:
     """Columns of fixed width, since rows are printed as they come."""
-    return f"{''.join(f'{cell_text(number):>10}' for number in numbers)[4:]}  {cell_text(label):10}  {cell_text(image)}"
+    columns = " ".join(f"{cell_text(number):>8}" for number in numbers)
+    return f"{columns}  {cell_text(label):10}  {cell_text(image)}"
 
 
 def _picture_paths(plot: Path, paths: list[Path]) -> dict[Path, Path]:

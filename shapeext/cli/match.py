@@ -15,6 +15,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("second", type=Path)
     parser.add_argument("--oriented", action="store_true", help="allow for rotation")
     parser.add_argument("--affine", action="store_true", help="allow for a change of viewpoint")
+    parser.add_argument("--features", type=int, metavar="N", help="use the N strongest of each image")
     parser.add_argument("--max-distance", type=float, metavar="D", help="largest chi-square distance, 0 to 1")
     parser.add_argument("--ratio", type=float, metavar="R", help="largest ratio to the second-best distance")
     parser.add_argument("--cross-check", action="store_true", help="keep only mutual nearest neighbours")
@@ -26,7 +27,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     count = None if arguments.max_count is None else _checks.integer("--max-count", arguments.max_count)
     first, second = (
-        sx.extract_features(path, arguments.oriented, affine=arguments.affine, workers=arguments.workers)
+        sx.extract_features(
+            path,
+            arguments.oriented,
+            affine=arguments.affine,
+            max_count=arguments.features,
+            workers=arguments.workers,
+        )
         for path in (arguments.first, arguments.second)
     )
     matches = sx.match_features(

@@ -39,13 +39,14 @@ def test_mirroring_a_descriptor_describes_the_mirrored_image():
 def test_oriented_features_match_across_a_turn_and_a_zoom():
     image = Image.fromarray(data.camera())
     turned = image.rotate(-50, Image.Resampling.BICUBIC).resize((384, 384))
-    a, b = (sx.extract_features(side, oriented=True, max_count=600) for side in (image, turned))
+    a, b = (sx.extract_features(side, oriented=True, max_count=400) for side in (image, turned))
     pairs = sx.match_features(a, b, ratio=0.6)[:30].pairs
     expected = (
         (a.regions.centers[pairs[:, 0]] @ [1, 1j] - 255.5 * (1 + 1j)) * 0.75 * np.exp(1j * np.radians(50))
     )
     assert len(pairs) == 30
-    assert np.mean(abs(b.regions.centers[pairs[:, 1]] @ [1, 1j] - 191.5 * (1 + 1j) - expected) < 4) > 0.9
+    errors = abs(b.regions.centers[pairs[:, 1]] @ [1, 1j] - 191.5 * (1 + 1j) - expected)
+    assert np.mean(errors < b.regions.radii[pairs[:, 1]] / 2) > 0.9
 
 
 @pytest.mark.parametrize("workers", [1, 2, 7])

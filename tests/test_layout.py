@@ -1,0 +1,28 @@
+"""Imports follow the data's one direction."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+import shapeext
+
+ALLOWED = {
+    "io": set(),
+    "features": {"io"},
+    "recognition": {"io", "features"},
+    "retrieval": {"io", "features"},
+    "plot": {"io", "features", "recognition", "retrieval"},
+}
+
+
+@pytest.mark.parametrize("package", ALLOWED)
+def test_a_package_imports_only_what_comes_before_it(package):
+    sources = [
+        path for path in (Path(shapeext.__file__).parent / package).rglob("*.p*") if path.suffix != ".pyc"
+    ]
+    sources = [path for path in sources if path.suffix in (".py", ".pyx", ".pxd")]
+    text = "\n".join(path.read_text("utf-8") for path in sources)
+    imported = set(re.findall(r"^\s*(?:from|import) shapeext(?:\.| import )([a-z]\w*)", text, re.MULTILINE))
+    assert package in imported
+    assert imported - {package} <= ALLOWED[package]
