@@ -19,6 +19,7 @@ from shapeext.retrieval.store import Key, Store
 # room to spare. They resemble its cropped copies; the last drops the corners that turning adds.
 _VIEWS = [(0.84, 0.5, 0.5), (0.84, 0, 0), (0.84, 0, 1), (0.84, 1, 0), (0.84, 1, 1), (0.62, 0.5, 0.5)]
 _CANDIDATES = 6
+_CLOSE, _CLOSE_CANDIDATES = 0.3, 24  # signatures cannot tell a copy from a look-alike as close as this
 _FARTHEST = 1.1  # unrelated signatures are 1.4 apart
 _ROUND = 32  # images examined between merges; it is fixed so that groups do not depend on the workers
 _THUMBNAILS_KEPT = 1024
@@ -82,11 +83,16 @@ class _Search:
     def find_copy(self, number: int, groups: np.ndarray) -> int | None:
         """Return a copy of the picture from another group, and from the other index if there are two."""
         codes, start = self._sides[-1 - self.pictures[number].side]
-        found = codes.nearest(
-            self._queries(number), _CANDIDATES, _FARTHEST, groups[start : start + len(codes)], groups[number]
-        )
-        rows = np.sort(np.concatenate(found), order=["distance", "row"])["row"] + start
-        candidates = list(dict.fromkeys(rows.tolist()))[:_CANDIDATES]
+        own_groups = groups[start : start + len(codes)]
+        found = codes.nearest(self._queries(number), _CLOSE_CANDIDATES, _FARTHEST, own_groups, groups[number])
+        ranked = np.sort(np.concatenate(found), order=["distance", "row"])
+        rows = [
+            *_first_distinct(ranked["row"], _CANDIDATES),
+            # One view's look-alikes must not hide another view's copy.
+            *(hits["row"][0] for hits in found if len(hits)),
+            *_first_distinct(ranked["row"][ranked["distance"] < _CLOSE], _CLOSE_CANDIDATES),
+        ]
+        candidates = (start + int(row) for row in dict.fromkeys(rows))
         return next((other for other in candidates if self._is_copy(*sorted((number, other)))), None)
 
     def _read_thumbnail(self, number: int) -> Thumbnail | None:
@@ -126,6 +132,10 @@ def _distinct_pictures(store: Store, side: int) -> list[_Picture]:
             paths.setdefault(blob, Path(str(key)))
         keys[blob].append(key)
     return [_Picture(side, blob, names, paths.get(blob)) for blob, names in keys.items()]
+
+
+def _first_distinct(rows: np.ndarray, count: int) -> list[int]:
+    return list(dict.fromkeys(rows.tolist()))[:count]
 
 
 def _order(key: Key) -> tuple[bool, Key]:

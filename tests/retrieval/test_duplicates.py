@@ -50,6 +50,17 @@ def test_look_alikes_stay_apart(tmp_path):
     assert indexed(tmp_path).duplicates() == []
 
 
+def test_pages_of_one_layout_find_only_their_own_copies(tmp_path):
+    random = np.random.default_rng(0)
+    for number in range(9):
+        page = Image.new("L", (425, 550), 255)
+        lines = ["".join(random.choice(list("etaoinshr  "), 70)) for _ in range(32)]
+        ImageDraw.Draw(page).text((40, 40), "\n".join(lines), 0)
+        page.save(tmp_path / f"{number}.png")
+    page.rotate(17, Image.BILINEAR, True).save(tmp_path / "8.jpg")
+    assert stems(indexed(tmp_path).duplicates()) == [["8", "8"]]
+
+
 def test_tiny_copies_group(tmp_path):
     for name in NAMES:
         photo(name).resize((32, 32)).save(tmp_path / f"{name}.png")
