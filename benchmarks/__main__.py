@@ -17,6 +17,8 @@ SECTIONS = [
     "categories",
     "ingredients",
     "category_speed",
+    "stress",
+    "survey",
     "parts",
     "part_speed",
     "spectrum",

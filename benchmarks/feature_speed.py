@@ -1,9 +1,5 @@
 """Speed and memory of features, the spectrum and matching, beside their peers."""
 
-import subprocess
-import sys
-import tempfile
-from pathlib import Path
 
 import cv2
 import numpy as np
@@ -11,18 +7,10 @@ from skimage.feature import shape_index
 from sklearn.metrics.pairwise import additive_chi2_kernel
 
 import shapeext as sx
-from benchmarks.timing import milliseconds
+from benchmarks.timing import measured, milliseconds
 from shapeext import _kernels
 
 SIZES = {"128x128": (128, 128), "640x480": (640, 480), "1.2 MP": (1280, 960), "12 MP": (4000, 3000)}
-
-PEAK = """
-import re, sys, cv2, numpy as np, shapeext as sx
-def peak(): return int(re.search(r"VmHWM:\\s+(\\d+)", open("/proc/self/status").read())[1]) * 1024
-cv2.setNumThreads(1)
-image = np.load(sys.argv[1]); call = lambda image: {}
-call(image[:64, :64].copy()); before = peak(); call(image); print((peak() - before) / image.size)
-"""
 
 
 def photographs(data, width, height):
@@ -35,14 +23,6 @@ def photographs(data, width, height):
         [tiles[(row * across + i) % len(tiles)] for i in range(across)] for row in range(height // 321 + 1)
     ]
     return np.block(rows)[:height, :width].copy()
-
-
-def bytes_per_pixel(image, call):
-    with tempfile.TemporaryDirectory() as folder:
-        np.save(Path(folder, "image.npy"), image)
-        return float(
-            subprocess.check_output([sys.executable, "-c", PEAK.format(call), Path(folder, "image.npy")])
-        )
 
 
 def beside(ours, peer):
@@ -101,5 +81,5 @@ def tables(data):
     )
 
     calls = "sx.extract_features(image, workers=1)", "cv2.SIFT_create().detectAndCompute(image, None)"
-    rows = [[name, *(bytes_per_pixel(images[name], call) for call in calls)] for name in ("1.2 MP", "12 MP")]
+    rows = [[name, *(measured(call, images[name])[1] for call in calls)] for name in ("1.2 MP", "12 MP")]
     yield "Peak memory, bytes a pixel", ["Image", "`extract_features`", "SIFT"], rows

@@ -12,7 +12,7 @@ import numpy as np
 import shapeext as sx
 from benchmarks.drawings import SYMBOLS, counted_right, drawing, symbol
 from benchmarks.parts import scenes, templates
-from benchmarks.timing import milliseconds
+from benchmarks.timing import milliseconds, peak_bytes
 
 
 def find_and_sift(template, image):
@@ -40,8 +40,7 @@ def count_symbols(width, height, count):
     start = time.perf_counter()
     found = model.find(image, workers=1)
     seconds, megapixels = time.perf_counter() - start, image.size / 1e6
-    # Unlike getrusage, this figure does not start from the parent's peak.
-    peak = int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) * 1.024 / 1000
+    peak = peak_bytes() / 1e6
     return [megapixels, count, *counted_right(found, names, centres), seconds, seconds / megapixels, peak]
 
 

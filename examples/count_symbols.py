@@ -10,8 +10,8 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 import shapeext as sx
-from shapeext.plot.canvas import image_figure, save_figure
-from shapeext.plot.contours import draw_contours
+from shapeext.plot.canvas import save_figure
+from shapeext.plot.detections import plot_detections
 
 # Strokes through complex numbers. A gauge is a piece of a lamp and of a pump, but is not counted in them.
 CIRCLE = np.exp(2j * np.pi * np.linspace(0, 1, 60))
@@ -54,9 +54,7 @@ def main(picture="symbols.png"):
     for label, count in sorted(Counter(found.labels).items()):
         print(f"{count:3} x {label}")
 
-    figure, axes = image_figure(drawing)
-    draw_contours(axes, model, found)
-    save_figure(figure, picture)
+    save_figure(plot_detections(drawing, found, contours=model.contours(found)), picture)
     return found
 
 

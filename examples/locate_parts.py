@@ -9,8 +9,8 @@ import numpy as np
 from skimage import data, transform
 
 import shapeext as sx
-from shapeext.plot.canvas import image_figure, save_figure
-from shapeext.plot.contours import draw_contours
+from shapeext.plot.canvas import save_figure
+from shapeext.plot.detections import plot_detections
 
 # Each copy's x, y, angle in degrees, scale and grey value. The second touches the first.
 COPIES = [(150, 150, 25, 1.1, 0.05), (255, 215, -100, 0.9, 0.95), (370, 390, 170, 1.3, 0.1)]
@@ -39,9 +39,7 @@ def main(picture="parts.png"):
     ):
         print(f"({x:6.2f}, {y:6.2f})  {angle:7.2f} degrees  scale {scale:.3f}  {visible:.0%} visible")
 
-    figure, axes = image_figure(scene)
-    draw_contours(axes, model, found)
-    save_figure(figure, picture)
+    save_figure(plot_detections(scene, found, contours=model.contours(found)), picture)
     return found
 
 

@@ -58,7 +58,7 @@ def run(arguments: Namespace) -> int:
                     numbers = [row["score"], *row["box"], *row["position"], *map(row.get, _NUMBERS[-3:])]
                     tqdm.write(_line(numbers, row["label"], path))
             sys.stdout.flush()
-            if found is not None and arguments.export:
+            if found is not None and result.size and arguments.export:
                 corners = found.corners if found.angles.any() else None
                 exported.append(
                     sx.Annotation(

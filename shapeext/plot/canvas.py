@@ -60,6 +60,13 @@ def draw_regions(axes: Axes, regions: Regions, colours: Any, width: float = 1.2)
     axes.add_collection(lines, autolim=False)
 
 
+def draw_points(axes: Axes, points: np.ndarray, colour: str, size: float, marker: str = "o") -> None:
+    """Mark (N, 2) points without changing the view."""
+    axes.plot(
+        *points.T, marker, color=colour, markersize=size, markeredgewidth=size / 8, scalex=False, scaley=False
+    )
+
+
 def save_figure(figure: Figure, path: PathLike) -> None:
     """Write a figure in the format that the extension names; a failed write leaves any old file whole."""
     path = as_path(path)

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Polygon
 
 from shapeext.io.images import ImageLike
-from shapeext.plot.canvas import COLOURS, draw_regions, image_figure
+from shapeext.plot.canvas import COLOURS, draw_points, draw_regions, image_figure
 from shapeext.recognition.detections import Detections
 from shapeext.recognition.voting import Votes
 
@@ -35,7 +35,7 @@ def plot_detections(
             votes = _strongest(supporters[i], _STRONGEST_SUPPORTERS)
             draw_regions(axes, votes.regions, colour, 0.7)
         if contours is not None:
-            axes.scatter(*contours[i].T, s=1.5, color=colour, linewidths=0)
+            draw_points(axes, contours[i], colour, 1.2)
     return figure
 
 
@@ -44,7 +44,7 @@ def plot_votes(image: ImageLike, votes: Votes, supporters: Sequence[Votes] = ())
     figure, axes = image_figure(image)
     votes = _strongest(votes, _STRONGEST_VOTES)
     sizes = 30 * votes.weights / votes.weights.max(initial=1e-9)
-    axes.scatter(*votes.poses[:, :2].T, s=sizes, color=COLOURS[3], alpha=0.5, linewidths=0)
+    axes.scatter(votes.poses[:, 0], votes.poses[:, 1], s=sizes, color=COLOURS[3], alpha=0.5, linewidths=0)
     for group in supporters:
         best = _strongest(group, _STRONGEST_SUPPORTERS)
         lines = list(np.stack([best.regions.centers, best.poses[:, :2]], axis=1))

@@ -26,7 +26,9 @@ def plot_errors(evaluation: Evaluation, threshold: float, count: int = 8) -> Fig
     """Show the `count` worst misses and the `count` most confident false alarms at `threshold`."""
     figure = Figure(figsize=(1.8 * count, 4.8), layout="constrained")
     kinds = ("Misses", evaluation.misses(threshold)), ("False alarms", evaluation.false_alarms(threshold))
-    for panel, (title, errors), colour in zip(figure.subfigures(2), kinds, COLOURS, strict=False):
+    for panel, (title, errors), colour in zip(
+        figure.subfigures(2, squeeze=False)[:, 0], kinds, COLOURS, strict=False
+    ):
         panel.suptitle(f"{title}: {len(errors)}")
         for i in range(min(count, len(errors))):
             axes, path = panel.add_subplot(1, count, i + 1), evaluation.paths[errors.images[i]]

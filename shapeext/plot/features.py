@@ -30,7 +30,7 @@ def plot_matches(
     matched = first_regions[pairs[:, 0]], second_regions[pairs[:, 1]]
     colours = [COLOURS[i % len(COLOURS)] for i in range(len(pairs))]
     figure = Figure(figsize=(12, 7), layout="constrained")
-    top, bottom = figure.subfigures(2, height_ratios=(5, 2))
+    top, bottom = figure.subfigures(2, squeeze=False, height_ratios=(5, 2))[:, 0]
     patches = bottom.subplots(2, max(len(pairs), 1), squeeze=False)
     for axes, row, grey, regions in zip(top.subplots(1, 2), patches, greys, matched, strict=True):
         show_image(axes, grey)

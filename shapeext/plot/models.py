@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 
 from shapeext.io.images import as_grey
-from shapeext.plot.canvas import COLOURS, show_patch
+from shapeext.plot.canvas import COLOURS, draw_points, show_patch
 from shapeext.recognition.examples import Example
 from shapeext.recognition.model import Model
 from shapeext.recognition.rigid.model import RigidModel
@@ -27,9 +27,10 @@ def plot_model(model: Model, examples: Sequence[Example]) -> Figure:
         show_patch(axes, as_grey(example.image), (box[:2] + box[2:] - 1) / 2, 0.6 * (box[2:] - box[:2]).max())
         axes.set_title(example.label, parse_math=False)
         if isinstance(model, RigidModel):
-            axes.scatter(*model.learned_contour(i).T, s=4, color=COLOURS[0], linewidths=0)
+            draw_points(axes, model.learned_contour(i), COLOURS[0], 3)
         elif isinstance(model, VotingModel):
             circles = model.learned_regions(i)
             for x, y, radius in circles[circles[:, 2].argsort()[-_LARGEST_REGIONS:]]:
                 axes.add_patch(Circle((x, y), radius, fill=False, edgecolor=COLOURS[0], linewidth=0.7))
+        draw_points(axes, model.arrays["example_references"][i, None], COLOURS[1], 14, "+")
     return figure

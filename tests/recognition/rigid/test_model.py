@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import shapeext as sx
-from shapeext.plot.canvas import image_figure
-from shapeext.plot.contours import draw_contours, plot_contour
+from shapeext.plot.detections import plot_detections
+from shapeext.plot.models import plot_model
 from tests.recognition.rigid.shapes import BRACKET, CENTRE, example, placed, render
 
 PLACED = placed(BRACKET, 120 + 130j, 1)
@@ -51,8 +51,8 @@ def test_bad_scale_ranges(bracket, scales):
 
 
 def test_pictures_put_the_contour_on_the_outline(bracket):
-    learned = plot_contour(bracket, example(BRACKET).image).axes[0].lines[0].get_xydata()
+    learned = plot_model(bracket, [example(BRACKET)]).axes[0].lines[0].get_xydata()
     assert np.median(abs(BRACKET(learned @ (1, 1j) - CENTRE))) < 0.1
-    _, axes = image_figure(render(PLACED))
-    draw_contours(axes, bracket, bracket.find(render(PLACED)))
+    found = bracket.find(render(PLACED))
+    (axes,) = plot_detections(render(PLACED), found, contours=bracket.contours(found)).axes
     assert np.median(abs(PLACED(axes.lines[0].get_xydata() @ (1, 1j)))) < 0.1
