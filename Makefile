@@ -27,7 +27,8 @@ wheels: build/wheel-tools/installed
 	$(WHEEL_PYTHON) -m wheels.check -- $(TESTS)
 
 # In a copy, so that the usual build stays. Python itself is not instrumented, hence the preloading, and
-# it frees little at exit, hence no leak check. Reports must get past pytest's capture.
+# it frees little at exit, hence no leak check. Reports must get past pytest's capture, and Chromium
+# hangs when it inherits the preloaded runtime.
 sanitize: .venv/extra-test
 	rm -rf build/sanitize && mkdir -p build/sanitize
 	cp -R setup.py pyproject.toml README.md benchmarks csrc docs examples scripts shapeext tests build/sanitize
@@ -36,7 +37,7 @@ sanitize: .venv/extra-test
 		$(abspath $(BIN))/python setup.py --quiet build_ext --inplace
 	cd build/sanitize && PYTHONPATH="$$PWD" ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
 		LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) libstdc++.so.6" \
-		$(abspath $(BIN))/python -m pytest --capture=sys $(TESTS)
+		$(abspath $(BIN))/python -m pytest --capture=sys -k "not chromium" $(TESTS)
 
 clean:
 	rm -rf .venv build dist demo-output *.egg-info

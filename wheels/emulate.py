@@ -32,7 +32,10 @@ def install(machine: str, python: list[str], folder: Path) -> Path:
 
 def compute(python: list[str], packages: Path) -> dict[str, np.ndarray]:
     saved = packages.with_suffix(".npz")
-    run(*python, "-S", ROOT / "wheels" / "results.py", saved, env=os.environ | {"PYTHONPATH": str(packages)})
+    variables = os.environ | {"PYTHONPATH": str(packages)}
+    for name in ("OPENBLAS_CORETYPE", "SHAPEEXT_SIMD"):  # each processor must choose its own code
+        variables.pop(name, None)
+    run(*python, "-S", ROOT / "wheels" / "results.py", saved, env=variables)
     with np.load(saved) as arrays:
         return dict(arrays)
 
