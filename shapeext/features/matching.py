@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shapeext import _checks
+from shapeext._executors import in_order
 from shapeext._records import Record
 from shapeext._workers import count_workers, thread_pool
 from shapeext.features._hooks import measure_pairs
@@ -129,10 +130,11 @@ def _in_chunks(
     indexes, distances = [], []
     nearest_queries, least = np.zeros(gallery_size, np.int64), np.full(gallery_size, np.inf)
     with thread_pool(min(workers, len(starts))) as pool:
-        answers = pool.map(search, (queries[start : start + size] for start in starts))
-        for start, (chunk_indexes, chunk_distances, back, back_distances) in zip(
-            starts, answers, strict=True
-        ):
+        # Each answer is as long as the gallery, so only a few may wait.
+        answers = in_order(
+            lambda start: pool.submit(search, queries[start : start + size]), starts, 4 * workers
+        )
+        for start, (chunk_indexes, chunk_distances, back, back_distances) in answers:
             indexes.append(chunk_indexes)
             distances.append(chunk_distances)
             nearest_queries = np.where(back_distances < least, back + start, nearest_queries)
