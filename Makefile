@@ -31,7 +31,7 @@ wheels: build/wheel-tools/installed
 # hangs when it inherits the preloaded runtime.
 sanitize: .venv/extra-test
 	rm -rf build/sanitize && mkdir -p build/sanitize
-	cp -R setup.py pyproject.toml README.md benchmarks csrc docs examples scripts shapeext tests build/sanitize
+	cp -R setup.py pyproject.toml *.md benchmarks csrc docs examples scripts shapeext tests wheels build/sanitize
 	find build/sanitize -name '*.so' -delete
 	cd build/sanitize && SHAPEEXT_CFLAGS="-O1 -g1 $(SANITIZERS)" LDFLAGS="$(SANITIZERS)" \
 		$(abspath $(BIN))/python setup.py --quiet build_ext --inplace

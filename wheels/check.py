@@ -30,12 +30,10 @@ def best_instruction_set() -> str:
     return next(name for name, needed in CPU_FLAGS.items() if needed <= flags)
 
 
-def requirement(source: str) -> str:
+def location(source: str) -> str | Path:
     if source == "git":
-        location = f"git+{ROOT.as_uri()}"
-    else:
-        location = artefact(SDIST if source == "sdist" else wheel_pattern(platform.machine())).as_uri()
-    return f"shapeext[test] @ {location}"
+        return f"git+{ROOT.as_uri()}"
+    return artefact(SDIST if source == "sdist" else wheel_pattern(platform.machine()))
 
 
 def oldest_versions(python: Path, folder: Path) -> Path:
@@ -51,7 +49,7 @@ def unpack_without_package(folder: Path) -> Path:
     """Return the sdist's tests and examples, where only the installed package can be imported."""
     shutil.unpack_archive(artefact(SDIST), folder)
     (tree,) = folder.glob("shapeext-*")
-    shutil.rmtree(tree / "shapeext")
+    (tree / "shapeext" / "__init__.py").unlink()  # the other files stay, for the links in the docs
     return tree
 
 
@@ -64,7 +62,8 @@ def check(interpreter: str, source: str, oldest: bool, pytest_arguments: list[st
 
     run(interpreter, "-m", "venv", scripts.parent)
     pins = ["--constraint", oldest_versions(python, folder)] if oldest else []
-    run(*install, *pins, requirement(source), cwd=tree, env=bare if source == "wheel" else usual)
+    run(*install, *pins, location(source), cwd=tree, env=bare if source == "wheel" else usual)
+    run(*install, *pins, "shapeext[test]", cwd=tree, env=bare)  # installed by now: adds only the extra
     run(python, "-m", "pip", "freeze", cwd=tree, env=bare)
     config = subprocess.check_output(
         [python, "-c", "import shapeext; shapeext.show_config()"], cwd=tree, env=bare
