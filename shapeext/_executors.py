@@ -20,7 +20,7 @@ def check_executor(executor: Executor) -> Executor:
     """Return `executor`, or that of a Dask client."""
     distributed = sys.modules.get("distributed")
     if distributed is not None and isinstance(executor, distributed.Client):
-        return executor.get_executor()
+        return executor.get_executor(pure=False)
     if not hasattr(executor, "submit"):
         raise TypeError(f"executor must be a concurrent.futures.Executor, not {type(executor).__name__}")
     return executor

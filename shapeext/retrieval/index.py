@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from shapeext import _checks
+from shapeext._executors import check_executor
 from shapeext._workers import count_workers, thread_map, thread_pool
 from shapeext.io.files import PathLike, as_path, list_images
 from shapeext.io.images import ImageLike
@@ -111,8 +112,7 @@ class Index:
         executor: Executor | None,
         progress: bool,
     ) -> Changes:
-        if not (executor is None or hasattr(executor, "submit")):
-            raise TypeError(f"executor must be a concurrent.futures.Executor, not {type(executor).__name__}")
+        executor = None if executor is None else check_executor(executor)
         workers = count_workers(workers)
         ahead = 4 * workers if executor is None else _AHEAD_FOR_EXECUTORS
         table = np.empty((count, 3), object)

@@ -2,13 +2,14 @@
 
 import os
 import time
-from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor, Future
 from functools import cache
+from itertools import starmap
 from pathlib import Path
 from typing import NamedTuple
 
+from shapeext._executors import in_order
 from shapeext.retrieval.recipe import Recipe
 from shapeext.retrieval.store import Entry, Store, signature_entry
 
@@ -25,7 +26,6 @@ class _Job(NamedTuple):
     key: bytes
     label: str | None
     old: Entry | None
-    reading: Future[Entry] | None
 
 
 def read_file(path: str, key: bytes, recipe: Recipe) -> Entry:
@@ -51,8 +51,7 @@ def index_files(
     entries: list[Entry] = []
     labels: list[tuple[str, bytes]] = []
     deadline = time.monotonic() + _COMMIT_SECONDS
-    for key, label, old, reading in _jobs(store, files, executor, ahead):
-        new = reading.result() if reading else None
+    for (key, label, old), new in _readings(store, files, executor, ahead):
         if new is None or (new.size is None and old is not None and old.signature is not None):
             assert old is not None
             outcome = "kept" if new else "skipped" if old.problem else "unchanged"
@@ -69,25 +68,24 @@ def index_files(
         store.write(entries, labels)
 
 
-def _jobs(
+def _readings(
     store: Store, files: Iterable[tuple[Path, str | None]], executor: Executor, ahead: int
-) -> Iterator[_Job]:
-    recipe, waiting = store.recipe, deque[_Job]()
-    try:
-        for path, label in files:
-            key = store.file_key(path)
-            old, absolute = store.get(key), str(store.shown(key))
-            is_current = old is not None and (old.size, old.modified) == file_stamp(absolute)
-            reading = None if is_current else executor.submit(read_file, absolute, key, recipe)
-            waiting.append(_Job(key, label, old, reading))
-            if len(waiting) >= ahead:
-                yield waiting.popleft()
-        while waiting:
-            yield waiting.popleft()
-    finally:
-        for job in waiting:
-            if job.reading:
-                job.reading.cancel()
+) -> Iterator[tuple[_Job, Entry | None]]:
+    """Yield each file with its new entry, or None if it has not changed."""
+    recipe, unchanged = store.recipe, Future[Entry | None]()
+    unchanged.set_result(None)
+
+    def job(path: Path, label: str | None) -> _Job:
+        key = store.file_key(path)
+        return _Job(key, label, store.get(key))
+
+    def submit(job: _Job) -> Future[Entry | None]:
+        old, absolute = job.old, str(store.shown(job.key))
+        if old is not None and (old.size, old.modified) == file_stamp(absolute):
+            return unchanged
+        return executor.submit(read_file, absolute, job.key, recipe)
+
+    return in_order(submit, starmap(job, files), ahead)
 
 
 def file_stamp(path: str) -> tuple[int, int]:
