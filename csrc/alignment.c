@@ -5,19 +5,6 @@
 #define ASKEW (TURN / 12)
 enum { ASKEW_STEPS = 11 /* of 128 a turn */, EACH_BYTE = 0x01010101 };
 
-/* The 32 bits at each of these byte offsets. */
-INLINE vint gather(const void *from, vint offsets) {
-#if LANES == 16
-    return (vint)_mm512_i32gather_epi32((__m512i)offsets, from, 1);
-#elif LANES == 8
-    return (vint)_mm256_i32gather_epi32(from, (__m256i)offsets, 1);
-#else
-    int32_t words[LANES];
-    UNROLL for (int i = 0; i < LANES; i++) memcpy(words + i, (const char *)from + offsets[i], 4);
-    return load_int(words);
-#endif
-}
-
 /* Of four bytes of `directions`, sets the top bit of those that hold an edge near the wanted direction. */
 INLINE vint parallel_bytes(vint directions, vint wanted, int period) {
     const vuint turned = (vuint)(directions & 127 * EACH_BYTE) + (vuint)((ASKEW_STEPS - wanted) & 127) * EACH_BYTE;

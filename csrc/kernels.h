@@ -72,6 +72,12 @@ typedef struct {
     float *x, *y, *angle /* turns */, *weight, *distance, *log_distance, *bearing /* turns */;
 } sx_neighbours;
 
+/* A point's ring is (log distance - log_origin) * per_ring - 1; angles start at `turn`. */
+typedef struct {
+    int rings, sectors, orientations;
+    float log_origin, per_ring, turn;
+} sx_annulus;
+
 /* A window of rows x columns cells. A template has SX_SHIFTS - 1 fewer of each, and is stored with the
  * window's row length, padded with zeros to `length`, a multiple of 16. */
 typedef struct {
@@ -164,6 +170,9 @@ typedef struct {
                   float tolerance, const float *aside, sx_matches *out);
     float (*normal_equations)(const sx_matches *matches, int count, float radius, int unknowns,
                               float sums[SX_UNKNOWNS][SX_UNKNOWNS + 1]);
+
+    /* annulus.c */
+    void (*annulus)(const sx_neighbours *near, int count, const sx_annulus *shape, void *scratch, float *bins);
 
     /* distances.c */
     void (*overlaps)(const float *query, const int32_t *bins, int count, const float *block, float *out);

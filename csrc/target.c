@@ -14,6 +14,7 @@
 #include "neighbours.c"
 #include "votes.c"
 #include "alignment.c"
+#include "annulus.c"
 #include "distances.c"
 #include "curvature.c"
 #include "signature.c"
@@ -42,6 +43,7 @@ const sx_kernels TABLE(SX_TARGET) = {
     .vote = vote,
     .match = match,
     .normal_equations = normal_equations,
+    .annulus = annulus,
     .overlaps = overlaps,
     .curvature = curvature,
     .joint_spectra = joint_spectra,

@@ -4,7 +4,6 @@
  * readable vector. `cells` receives SX_ORIENTATIONS planes of rows x columns mean gradient magnitudes,
  * every pixel being shared linearly between its nearest cells and orientations. */
 static int gradient_cells(const float *patch, ptrdiff_t stride, int columns, int rows, int size, float *cells) {
-    typedef float four __attribute__((vector_size(16)));
     enum { BINS = 32 }; /* per pixel column: [orientation, and one that wraps][cell above, cell below] */
     const int width = (columns + 1) * size, span = round_up(width, 16);
     void *memory = calloc(1, 64 + (BINS + 3) * span * sizeof(float));

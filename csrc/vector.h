@@ -35,6 +35,7 @@
 typedef float vfloat __attribute__((vector_size(4 * LANES)));
 typedef int32_t vint __attribute__((vector_size(4 * LANES)));
 typedef uint32_t vuint __attribute__((vector_size(4 * LANES)));
+typedef float four __attribute__((vector_size(16)));
 typedef int16_t vshort __attribute__((vector_size(4 * LANES)));
 
 #define UNALIGNED_ACCESS(vector, load, store)                                                    \
@@ -94,6 +95,19 @@ INLINE vint lane_numbers(void) {
     return load_int(numbers);
 }
 
+/* The 32 bits at each of these byte offsets. */
+INLINE vint gather(const void *from, vint offsets) {
+#if LANES == 16
+    return (vint)_mm512_i32gather_epi32((__m512i)offsets, from, 1);
+#elif LANES == 8
+    return (vint)_mm256_i32gather_epi32(from, (__m256i)offsets, 1);
+#else
+    int32_t words[LANES];
+    UNROLL for (int i = 0; i < LANES; i++) memcpy(words + i, (const char *)from + offsets[i], 4);
+    return load_int(words);
+#endif
+}
+
 /* Stores the chosen lanes side by side and returns their number. A whole vector may be written. */
 INLINE int store_chosen(void *to, vint values, vint chosen) {
 #if LANES == 16
@@ -147,7 +161,6 @@ INLINE void transpose(vfloat block[LANES]) {
 
 /* The sum of 16 values, in an order that does not depend on LANES. */
 INLINE float sum_of_16(const float *values) {
-    typedef float four __attribute__((vector_size(16)));
     four parts[4];
     memcpy(parts, values, sizeof parts);
     four sum = (parts[0] + parts[2]) + (parts[1] + parts[3]);

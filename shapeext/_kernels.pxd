@@ -55,6 +55,10 @@ cdef extern from "kernels.h" nogil:
         float* log_distance
         float* bearing
 
+    ctypedef struct sx_annulus:
+        int rings, sectors, orientations
+        float log_origin, per_ring, turn
+
     ctypedef struct sx_layout:
         int rows, columns, length
 
@@ -110,6 +114,7 @@ cdef extern from "kernels.h" nogil:
             const sx_edge_map*, const sx_placement*, const float*, int, float, const float*, sx_matches*
         ) nogil
         float (*normal_equations)(const sx_matches*, int, float, int, float[][8]) nogil
+        void (*annulus)(const sx_neighbours*, int, const sx_annulus*, void*, float*) nogil
         void (*overlaps)(const float*, const int32_t*, int, const float*, float*) nogil
         int (*curvature)(
             const sx_image*, const sx_surface*, int, int, int, int, const uint8_t*, float*, int64_t*

@@ -1,7 +1,7 @@
 """The frozen, array-backed record that every result is."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -26,7 +26,7 @@ class Record:
 
     def columns(self) -> dict[str, Any]:
         """Return the columns by name."""
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}
 
     @classmethod
     def concatenate(cls, records: list[Self]) -> Self:
@@ -38,11 +38,14 @@ class Record:
         return cls(**joined)
 
     def __len__(self) -> int:
-        return len(getattr(self, fields(self)[0].name))
+        return len(getattr(self, next(iter(self.__dataclass_fields__))))
 
     def __getitem__(self, rows: Any) -> Self:
         if isinstance(rows, int | np.integer):
             rows = [rows]
+        elif isinstance(rows, np.ndarray) and rows.dtype.kind == "i" and rows.ndim == 1:
+            # `take` is several times as quick as indexing on columns with more axes.
+            return type(self)(*(column.take(rows, 0) if isinstance(column, np.ndarray) else column[rows] for column in self.columns().values()))
         return type(self)(**{name: column[rows] for name, column in self.columns().items()})
 
     def __iter__(self) -> Iterator[Self]:

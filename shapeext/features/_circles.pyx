@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from libc.math cimport sqrt
+from libc.math cimport fabsf, sqrt
 from libc.stdint cimport int32_t, uint8_t
 
 from shapeext._kernels cimport kernels, sx_neighbours
@@ -19,6 +19,8 @@ cdef double TURN = 2 * np.pi
 cdef double DAMPING = 0.02
 cdef float FIT_WIDTHS = 1.3  # wider than the saliency's weight, since the grid's circle is a little off
 cdef double WIDEST_STROKE = 3, STROKE_ROUGHNESS = 0.25  # in level pixels
+cdef int32_t STROKE_SALIENCY = 2 ** 29  # a quarter of the largest; a whole outline has twice that
+cdef float NEGLIGIBLE = 0.05
 
 
 cdef struct Sums:
@@ -27,7 +29,7 @@ cdef struct Sums:
 
 
 def fit_circles(Contours contours, const int32_t[:, ::1] peaks, float radius, float width):
-    """Return (N, 4) rows of x, y, radius and angle on the level, for rows that start with x and y, and
+    """Return (N, 4) rows of x, y, radius and angle on the level, for rows that hold x, y and saliency, and
     which of them follow the middle of a thin stroke."""
     cdef double[:, ::1] circles = np.empty((peaks.shape[0], 4))
     cdef uint8_t[::1] on_stroke = np.zeros(peaks.shape[0], np.uint8)
@@ -38,8 +40,8 @@ def fit_circles(Contours contours, const int32_t[:, ::1] peaks, float radius, fl
     with nogil:
         for i in range(peaks.shape[0]):
             count = kernels().neighbours(&contours.points, peaks[i, 0], peaks[i, 1], reach, &near.points)
-            on_stroke[i] = count > TURN * radius and fit_stroke(&near.points, count, radius, &circles[i, 0])
-            weigh(&near.points, count, radius, FIT_WIDTHS * width)
+            on_stroke[i] = peaks[i, 2] > STROKE_SALIENCY and fit_stroke(&near.points, count, radius, &circles[i, 0])
+            count = weigh(&near.points, count, radius, FIT_WIDTHS * width)
             if not on_stroke[i]:
                 fit_edge(&near.points, count, radius, &circles[i, 0])
             circles[i, 0] += peaks[i, 0]
@@ -52,15 +54,18 @@ cdef inline float outwardness(const sx_neighbours* near, int i) noexcept nogil:
     return COSINE[<unsigned>((near.angle[i] - near.bearing[i]) * TABLE + (TABLE + <float>0.5)) % TABLE]
 
 
-cdef void weigh(sx_neighbours* near, int count, float radius, float width) noexcept nogil:
-    """Multiply in the paper's weight w, and turn each gradient to point away from the centre."""
-    cdef float steps = STEPS_PER_WIDTH / width, cosine
-    cdef int i, place
+cdef int weigh(sx_neighbours* near, int count, float radius, float width) noexcept nogil:
+    """Multiply in the paper's weight w, turn each gradient to point away from the centre, and keep only
+    the positions, angles and weights that matter. Returns their number."""
+    cdef float steps = STEPS_PER_WIDTH / width, cosine, w
+    cdef int i, kept = 0
     for i in range(count):
         cosine = outwardness(near, i)
-        place = min(<int>(abs(near.distance[i] - radius) * steps), TABLE - 1)
-        near.weight[i] *= abs(cosine) * GAUSSIAN[place]
-        near.angle[i] += <float>0.5 * (cosine < 0)
+        w = fabsf(cosine) * GAUSSIAN[min(<int>(fabsf(near.distance[i] - radius) * steps), TABLE - 1)]
+        near.x[kept], near.y[kept], near.weight[kept] = near.x[i], near.y[i], near.weight[i] * w
+        near.angle[kept] = near.angle[i] + <float>0.5 * (cosine < 0)
+        kept += w > NEGLIGIBLE
+    return kept
 
 
 cdef inline void add(Sums* s, float w, float x, float y, float radius) noexcept nogil:

@@ -162,7 +162,8 @@ cdef Contours pack(const uint64_t[:, ::1] tiles, const uint32_t* plane, Py_ssize
                     tile &= tile - 1
                     column = left + (bit >> 3)
                     code = plane[(band * SX_BAND + (bit & 7)) * stride + column]
-                    direction = (code + steps // 2) // steps % SX_DIRECTIONS
+                    # Halves round to even, so that a mirror image rounds the same way.
+                    direction = (code + steps // 2 - 1 + code // steps % 2) // steps % SX_DIRECTIONS
                     keys[count] = (<uint32_t>column << SX_KEY_COLUMN_SHIFT | (bit & 7) << SX_KEY_ROW_SHIFT
                                    | (direction & 63) << 1 | direction >> 6)
                     codes[count] = code

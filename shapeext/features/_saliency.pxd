@@ -12,6 +12,7 @@ cdef class Circle:
     cdef sx_circle tables
     cdef object arrays
     cdef readonly double energy_unit, entropy_unit
+    cdef double entropy_steps
 
 
 cdef class LevelSaliency:

@@ -31,6 +31,7 @@ cdef class Circle:
                                 limit * limit,
                                 &stamps[0, 0, 0], &weights[0, 0, 0], &spread[0, 0, 0])
         self.energy_unit, self.entropy_unit = energy_unit, log(bins) / <int>FULL_ENTROPY
+        self.entropy_steps = 1 / self.entropy_unit
 
 
 @cython.final
@@ -60,7 +61,7 @@ cdef class LevelSaliency:
             if self.is_replaced:
                 return self.replacement[y, x]
             exact = kernels().entropy(&self.contours.points, &self.circle.tables, x, y)
-            entropy = <uint16_t>min(max(exact / self.circle.entropy_unit + 0.5, 1), <int>FULL_ENTROPY)
+            entropy = <uint16_t>min(max(exact * self.circle.entropy_steps + 0.5, 1), <int>FULL_ENTROPY)
             store_shared(place, entropy)
         return self.energies[y * self.stride + x] * <int32_t>entropy
 

@@ -1,7 +1,7 @@
 """Where contour points lie around each region (Jurie and Schmid, section 3.1)."""
 
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -65,13 +65,23 @@ class Annulus:
 
     def at_angle(self, contours: Contours, circles: np.ndarray, angle: float) -> np.ndarray:
         """Describe the regions as they would be if the image were turned back by `angle`."""
-        return replace(self, oriented=True)(contours, np.c_[circles[:, :3], np.full(len(circles), angle)])
+        turned = circles.copy()
+        turned[:, 3] = angle
+        return self._turning(contours, turned)
 
     def mirrored(self, descriptors: np.ndarray) -> np.ndarray:
         """Return the descriptors of the same regions mirrored left to right; `sectors` must be even."""
+        return descriptors.take(self._mirrored_bins, axis=1)
+
+    @cached_property
+    def _turning(self) -> "Annulus":
+        return replace(self, oriented=True)
+
+    @cached_property
+    def _mirrored_bins(self) -> np.ndarray:
         bins = np.arange(self.size).reshape(self.rings, self.sectors, self.orientations)
         sectors, orientations = self.sectors // 2 - np.arange(self.sectors), -np.arange(self.orientations)
-        return descriptors.take(bins[:, sectors][:, :, orientations].ravel(), axis=1)
+        return bins[:, sectors][:, :, orientations].ravel()
 
 
 @dataclass(frozen=True)

@@ -170,18 +170,19 @@ class VotingModel(Model):
         views = len(angles) * len(mirrors)
         matches = matches.reshape(len(regions), views, 2, matches.shape[1] // (2 * views))
         voter, view, rank = np.nonzero(matches[:, :, 1])
-        features, weights = matches[voter, view, 0, rank].astype(np.int64), matches[voter, view, 1, rank]
-
-        circles = self.arrays["feature_circles"][features]
-        sizes = regions.radii[voter] / circles[:, 2]
-        angle, mirrored = angles[view // len(mirrors)], view % len(mirrors) == 1
-        x, y = np.where(mirrored, -sizes, sizes) * circles[:, 0], sizes * circles[:, 1]
-        cos, sin = np.cos(angles)[view // len(mirrors)], np.sin(angles)[view // len(mirrors)]
-        centres = regions.centers[voter] - np.c_[cos * x - sin * y, sin * x + cos * y]
-        groups = self._groups(self.arrays["feature_examples"][features], mirrored)
-        votes = Votes(regions[voter], features, np.c_[centres, np.log(sizes), angle], groups, weights)
+        features = matches[voter, view, 0, rank].astype(np.int64)
+        sizes = regions.radii[voter] / self.arrays["feature_circles"][features, 2]
         margin = math.exp(self.window.log_size)
-        return votes[(sizes > smallest / margin) & (sizes < largest * margin)]
+        sought = np.flatnonzero((sizes > smallest / margin) & (sizes < largest * margin))
+        voter, view, rank, features, sizes = (column[sought] for column in (voter, view, rank, features, sizes))
+
+        voters, (turn, mirrored) = regions[voter], np.divmod(view, len(mirrors))
+        x, y = self.arrays["feature_circles"].take(features, axis=0).T[:2] * sizes
+        offsets = (x * (1 - 2 * mirrored) + 1j * y) * np.exp(1j * angles)[turn]
+        x, y = voters.centers.T
+        poses = np.column_stack([x - offsets.real, y - offsets.imag, np.log(sizes), angles[turn]])
+        groups = self._groups(self.arrays["feature_examples"][features], mirrored == 1)
+        return Votes(voters, features, poses, groups, matches[voter, view, 1, rank])
 
     def _size_limits(self, search: Search) -> tuple[float, float]:
         """Return the range of sizes to seek, each the root of a box's area."""

@@ -56,7 +56,7 @@ def test_flips_turns_and_inversion_move_regions_without_bias(move, back, angle_b
     returned = np.c_[np.column_stack(back(*after.centers.T)), after.radii]
     distances = cdist(np.c_[before.centers, before.radii], returned)
     same, partners = distances.min(axis=1) < 0.05, distances.argmin(axis=1)
-    assert same.mean() > 0.95
+    assert same.mean() > 0.98
     assert abs((returned[partners, :2] - before.centers)[same].mean(axis=0)).max() < 1e-3
     assert np.mean(np.cos(angle_back(after.angles[partners]) - before.angles) > 0.999) > 0.95
 

@@ -21,6 +21,7 @@ class Recipe:
 
     # Verification
     coarse_cells: int = 9  # the root of the number of cells in a box
+    coarse_samples: int = 6  # along each side of a coarse cell
     fine_cells: int = 16
     context: int = 1  # cells round the box
     template_ridge: float = 0.3

@@ -9,7 +9,7 @@ from shapeext._kernels import cache_aligned
 from shapeext.features.scale_space import ScaleSpace
 from shapeext.recognition.category._windows import SHIFTS, Comparison
 from shapeext.recognition.category.recipe import Recipe
-from shapeext.recognition.category.windows import Frames, frame_cells, mirrored_cells
+from shapeext.recognition.category.windows import CELL_SAMPLES, Frames, frame_cells, mirrored_cells
 
 REACH = SHIFTS // 2
 _PART_SIDE = 7  # cells; the `flex` kernel is written for it
@@ -22,8 +22,8 @@ class Templates:
     A `facing` is 0 for the templates as given and 1 for their mirror images.
     """
 
-    def __init__(self, weights: np.ndarray, cell_mean: np.ndarray, recipe: Recipe) -> None:
-        self._recipe, self._cell_mean = recipe, cell_mean
+    def __init__(self, weights: np.ndarray, cell_mean: np.ndarray, recipe: Recipe, samples: int = CELL_SAMPLES) -> None:
+        self._recipe, self._cell_mean, self._samples = recipe, cell_mean, samples
         self._rows, self._columns = weights.shape[2:]
         self.grid = self._rows - 2 * recipe.context, self._columns - 2 * recipe.context
         both = np.stack([weights, mirrored_cells(weights)])
@@ -36,7 +36,7 @@ class Templates:
 
     def windows(self, space: ScaleSpace, frames: Frames) -> np.ndarray:
         """Return the frames' cells, with room for every shift."""
-        return frame_cells(space, frames, self.grid, self._recipe.context + REACH, self._cell_mean)
+        return frame_cells(space, frames, self.grid, self._recipe.context + REACH, self._cell_mean, self._samples)
 
     def scores(self, windows: np.ndarray, facing: int) -> np.ndarray:
         """Return (windows, templates) scores. Each template bends to the window on its own."""

@@ -1,6 +1,7 @@
 """Learning and storing shapes. A shape is the examples of one label that have similar proportions."""
 
 from collections.abc import Mapping
+from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from shapeext.recognition.category.recipe import Recipe
 from shapeext.recognition.category.responses import REACH, Templates
 from shapeext.recognition.category.templates import MAX_CELLS, Clutter, cell_grid, example_cells
 from shapeext.recognition.category.verifier import Verifier
-from shapeext.recognition.category.windows import mirrored_cells
+from shapeext.recognition.category.windows import CELL_SAMPLES, mirrored_cells
 from shapeext.recognition.examples import Specimen
 
 _CLUTTER_WINDOWS = 400
@@ -51,7 +52,7 @@ def learn_shape(specimens: list[Specimen], recipe: Recipe, decoys: np.ndarray | 
     grids = cell_grid(aspect, recipe.coarse_cells), cell_grid(aspect, recipe.fine_cells)
     spaces = (ScaleSpace(specimen.grey) for specimen in specimens)
     pairs = [
-        [example_cells(s, space, grid, recipe) for grid in grids]
+        [example_cells(s, space, *view, recipe) for view in zip(grids, _samples(recipe), strict=True)]
         for s, space in zip(specimens, spaces, strict=True)
     ]
     coarse, fine = (np.array(cells) for cells in zip(*pairs, strict=True))
@@ -114,8 +115,8 @@ def unpack_shapes(arrays: Mapping[str, np.ndarray], recipe: Recipe) -> list[Veri
         raise ValueError("template_sizes or shape_clutter is out of range")
     parts = np.split(arrays["templates"], np.cumsum(ORIENTATIONS * sizes.prod(axis=1))[:-1])
     templates = [
-        Templates(part.reshape(count, ORIENTATIONS, rows, columns), arrays["cell_mean"], recipe)
-        for part, (count, rows, columns) in zip(parts, sizes.tolist(), strict=True)
+        Templates(part.reshape(count, ORIENTATIONS, rows, columns), arrays["cell_mean"], recipe, samples)
+        for part, (count, rows, columns), samples in zip(parts, sizes.tolist(), cycle(_samples(recipe)), strict=False)
     ]
     verifiers = []
     for shape, clutter in enumerate(arrays["shape_clutter"]):
@@ -128,6 +129,10 @@ def unpack_shapes(arrays: Mapping[str, np.ndarray], recipe: Recipe) -> list[Veri
         )
         verifiers.append(Verifier(aspect, coarse, fine, clutter, examples, likeness, flipped))
     return verifiers
+
+
+def _samples(recipe: Recipe) -> tuple[int, int]:
+    return recipe.coarse_samples, CELL_SAMPLES
 
 
 def _clutter_windows(shape: tuple[int, ...]) -> np.ndarray:

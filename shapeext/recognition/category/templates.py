@@ -20,14 +20,14 @@ def cell_grid(aspect: float, cells: int) -> tuple[int, int]:
     return rows, columns
 
 
-def example_cells(specimen: Specimen, space: ScaleSpace, grid: tuple[int, int], recipe: Recipe) -> np.ndarray:
+def example_cells(specimen: Specimen, space: ScaleSpace, grid: tuple[int, int], samples: int, recipe: Recipe) -> np.ndarray:
     """Return an example's cells, averaged over slight shifts. Cells away from its mask are zero."""
     shifts = recipe.jitter * np.array([[0, 0], [1, 1], [1, -1], [-1, 1], [-1, -1]]) / grid[::-1]
     box = np.tile(specimen.box, (len(shifts), 1))
     frames = Frames((box[:, :2] + box[:, 2:] - 1) / 2, box[:, 2:] - box[:, :2], np.zeros(len(box)))
     # One more ring gives the outer cells the neighbours that they have in a search.
     cells = frame_cells(
-        space, frames.moved(shifts, np.ones(2)), grid, recipe.context + 1, background().cell_mean
+        space, frames.moved(shifts, np.ones(2)), grid, recipe.context + 1, background().cell_mean, samples
     )
     cells = cells.mean(axis=0)[:, 1:-1, 1:-1]
     if specimen.mask is None:

@@ -8,7 +8,7 @@ from shapeext._records import Record
 from shapeext.features.scale_space import ScaleSpace
 from shapeext.recognition.category._windows import ORIENTATIONS, cut_cells
 
-CELL_SAMPLES = 8
+CELL_SAMPLES = 8  # along each side of a cell
 _FAINT = 0.04  # gradients below this share of the image's contrast are not amplified
 _CEILING = 0.5  # so that one strong edge cannot fill a cell's neighbourhood
 
@@ -30,7 +30,7 @@ class Frames(Record):
 
 
 def frame_cells(
-    space: ScaleSpace, frames: Frames, grid: tuple[int, int], margin: int, mean: np.ndarray
+    space: ScaleSpace, frames: Frames, grid: tuple[int, int], margin: int, mean: np.ndarray, samples: int = CELL_SAMPLES
 ) -> np.ndarray:
     """Return (N, orientations, rows, columns) cells, less their `mean` in clutter.
 
@@ -38,7 +38,7 @@ def frame_cells(
     the image are zero, which says nothing for or against an object.
     """
     rows, columns = grid[0] + 2 * margin, grid[1] + 2 * margin
-    steps = frames.sides / (grid[1] * CELL_SAMPLES, grid[0] * CELL_SAMPLES)
+    steps = frames.sides / (grid[1] * samples, grid[0] * samples)
     numbers = np.maximum(np.ceil(np.log2(steps.max(axis=1))) - 1, 0).astype(int)
     cells = np.empty((len(frames), ORIENTATIONS, rows, columns), np.float32)
     faint = _FAINT * space.contrast(1) + 1e-6
@@ -49,7 +49,7 @@ def frame_cells(
             chosen
         ]
         part = np.empty((len(poses), *cells.shape[1:]), np.float32)
-        cut_cells(plane, poses, rows, columns, CELL_SAMPLES, faint, _CEILING, part)
+        cut_cells(plane, poses, rows, columns, samples, faint, _CEILING, part)
         cells[chosen] = part
     cells -= mean[:, None, None]
     x, y = cell_centres(frames, grid, margin)
