@@ -1,6 +1,5 @@
 """Speed and memory of features, the spectrum and matching, beside their peers."""
 
-
 import cv2
 import numpy as np
 from skimage.feature import shape_index

@@ -18,7 +18,11 @@ static int gradient_cells(const float *patch, ptrdiff_t stride, int columns, int
             const float *row = patch + (band * size + y + 1) * stride + 1, below = (y + 0.5f) * per_pixel;
             for (int x = 0; x < width; x += LANES) {
                 const vfloat gx = load(row + x + 1) - load(row + x - 1), gy = load(row + x + stride) - load(row + x - stride);
-                const vfloat magnitude = vsqrt(gx * gx + gy * gy), turns = vturns(gy, gx);
+                store(lower + x, vsqrt(gx * gx + gy * gy));
+                store(upper + x, vturns(gy, gx));
+            }
+            for (int x = 0; x < width; x += LANES) {
+                const vfloat magnitude = load(lower + x), turns = load(upper + x);
                 const vfloat position = choose(turns < 0.0f, turns + 0.5f, turns) * (2.0f * SX_ORIENTATIONS);
                 const vint bin = truncated(vmin(vmax(position, splat(0)), splat(SX_ORIENTATIONS - 1)));
                 const vfloat share = (position - to_float(bin)) * magnitude;
@@ -27,7 +31,7 @@ static int gradient_cells(const float *patch, ptrdiff_t stride, int columns, int
                 store_int(places + x, (lane_numbers() + x) * BINS + 2 * bin);
             }
             const four to_lower = {1 - below, below, 0, 0}, to_upper = {0, 0, 1 - below, below};
-            for (int x = 0; x < width; x++) {
+            _Pragma("GCC unroll 4") for (int x = 0; x < width; x++) {
                 four sum;
                 memcpy(&sum, sums + places[x], sizeof sum);
                 sum += lower[x] * to_lower + upper[x] * to_upper;

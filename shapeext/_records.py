@@ -45,7 +45,12 @@ class Record:
             rows = [rows]
         elif isinstance(rows, np.ndarray) and rows.dtype.kind == "i" and rows.ndim == 1:
             # `take` is several times as quick as indexing on columns with more axes.
-            return type(self)(*(column.take(rows, 0) if isinstance(column, np.ndarray) else column[rows] for column in self.columns().values()))
+            return type(self)(
+                *(
+                    column.take(rows, 0) if isinstance(column, np.ndarray) else column[rows]
+                    for column in self.columns().values()
+                )
+            )
         return type(self)(**{name: column[rows] for name, column in self.columns().items()})
 
     def __iter__(self) -> Iterator[Self]:

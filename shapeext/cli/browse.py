@@ -21,7 +21,7 @@ def run(arguments: Namespace) -> None:
     try:
         from shapeext.cli.browser.app import listen
     except ModuleNotFoundError as error:
-        raise ImportError(f"browse needs {error.name}: pip install 'shapeext[browse]'") from None
+        raise ImportError(f"browse needs {error.name}: install the browse extra") from None
 
     with open_collection(arguments.collection, arguments.workers) as index:
         server, address = listen(index, port, arguments.workers)

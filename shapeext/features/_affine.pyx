@@ -45,7 +45,7 @@ def fit_ellipses(Contours contours, const double[:, ::1] circles, float locality
                 near.points.x[k] -= ellipse[X] - circles[i, X]
                 near.points.y[k] -= ellipse[Y] - circles[i, Y]
             rectify(&near.points, count, ellipse)
-            weigh(&near.points, count, ellipse[RADIUS], WIDTHS * locality * ellipse[RADIUS])
+            count = weigh(&near.points, count, ellipse[RADIUS], WIDTHS * locality * ellipse[RADIUS])
             ellipse[ANGLE] = dominant_angle(&near.points, count)
     return ellipses.base
 

@@ -40,7 +40,8 @@ def fit_circles(Contours contours, const int32_t[:, ::1] peaks, float radius, fl
     with nogil:
         for i in range(peaks.shape[0]):
             count = kernels().neighbours(&contours.points, peaks[i, 0], peaks[i, 1], reach, &near.points)
-            on_stroke[i] = peaks[i, 2] > STROKE_SALIENCY and fit_stroke(&near.points, count, radius, &circles[i, 0])
+            if peaks[i, 2] > STROKE_SALIENCY:
+                on_stroke[i] = fit_stroke(&near.points, count, radius, &circles[i, 0])
             count = weigh(&near.points, count, radius, FIT_WIDTHS * width)
             if not on_stroke[i]:
                 fit_edge(&near.points, count, radius, &circles[i, 0])

@@ -104,7 +104,7 @@ cdef inline void raise_floor(int16_t[:, ::1] floors, int width, int left, int to
 def maxima(Neighbour finer, Neighbour own, Neighbour coarser, int window, int32_t least):
     """Return (N, 3) rows of x, y and saliency for the maxima on the middle level that reach `least`."""
     cdef LevelSaliency level = own.level
-    cdef int width = level.width, height = level.height, half = window // 2, x, y, i
+    cdef int width = level.width, height = level.height, half = window // 2, x, y, i, reached
     cdef int16_t[:, ::1] floors = np.full((height, width + 32), max(least // FULL_ENTROPY, 1), np.int16)
     cdef int32_t[::1] columns = np.empty(width + 2, np.int32)
     cdef int32_t[::1] places = np.empty(window * window + 2, np.int32)
@@ -120,7 +120,10 @@ def maxima(Neighbour finer, Neighbour own, Neighbour coarser, int window, int32_
         coarser.raise_floors(floors, width, half)
         for y in range(height):
             energies = level.energies + y * level.stride
-            for i in range(kernels().reach_floor(energies, &floors[y, 0], width, &columns[0])):
+            reached = kernels().reach_floor(energies, &floors[y, 0], width, &columns[0])
+            for i in range(reached):  # with no decision between them, the entropies overlap in the processor
+                level.at(columns[i], y)
+            for i in range(reached):
                 x = columns[i]
                 if energies[x] < floors[y, x]:
                     continue

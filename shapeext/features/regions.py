@@ -3,7 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import Executor, Future
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -29,6 +29,7 @@ from shapeext.io.images import ImageLike, as_grey, as_mask
 Describe = Callable[[Contours, np.ndarray], np.ndarray]
 
 _LARGEST_RADIUS = 0.6  # of the image's short side
+_COARSE = 5  # times the finest level's step
 _PIXELS_PER_WORKER = 40_000  # below this a thread costs more than it saves
 _FULL_SALIENCY = np.iinfo(np.int16).max * np.iinfo(np.uint16).max
 
@@ -135,9 +136,7 @@ def search(
 ) -> tuple[Regions, np.ndarray]:
     """Return the regions and their descriptions, each made while its level's contours are at hand."""
     grids = _level_grids(space, radius_range, settings)
-    if len(grids) < 3:
-        grids = [space.grid(max(space.width, space.height))] * 3  # one pixel, which has no region
-    workers = min(workers, 1 + grids[0].width * grids[0].height // _PIXELS_PER_WORKER)
+    workers = min(workers, 1 + grids[1].width * grids[1].height // _PIXELS_PER_WORKER)
     levels = _search_levels(space, grids, describe, affine, edges, settings, workers)
 
     circles = np.concatenate([found.circles for found in levels])
@@ -184,6 +183,8 @@ def _level_grids(
     first, last = 1, math.ceil(level(_LARGEST_RADIUS * min(space.width, space.height)))
     if radius_range is not None:
         first, last = round(level(radius_range[0])), min(last, round(level(radius_range[1])))
+    if first > last:
+        return [space.grid(max(space.width, space.height))] * 3  # one pixel, which has no region
     return [space.grid(settings.scale_step**number) for number in range(first - 1, last + 2)]
 
 
@@ -226,14 +227,20 @@ def _search_levels(
 
     # A level is searched some tasks after its neighbours were started, so that threads seldom wait, and
     # is freed as soon as nothing needs it.
-    with thread_pool(workers) as pool:
+    def submit(pool: Executor, run: list[Grid]) -> list[Future[_LevelRegions]]:
         prepared: deque[Future[_Level]] = deque()
         searches = []
-        for number, grid in enumerate(grids):
+        for number, grid in enumerate(run):
             prepared.append(pool.submit(prepare, grid))
-            while len(prepared) >= (3 if number == len(grids) - 1 else 2 + workers):
+            while len(prepared) >= (3 if number == len(run) - 1 else 2 + workers):
                 searches.append(pool.submit(find, prepared.popleft(), prepared[0], prepared[1]))
-        return [future.result() for future in searches]
+        return searches
+
+    # The cheap, coarse levels go first, so that the cut already prunes the costly ones.
+    split = sum(grid.step < _COARSE * grids[0].step for grid in grids)
+    with thread_pool(workers) as pool:
+        coarse = submit(pool, grids[split - 1 :]) if split < len(grids) - 1 else []
+        return [future.result() for future in submit(pool, grids[: split + 1]) + coarse]
 
 
 def _repeated_strokes(circles: np.ndarray, scores: np.ndarray, on_stroke: np.ndarray) -> list[int]:

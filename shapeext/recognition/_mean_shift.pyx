@@ -23,7 +23,8 @@ cdef inline int64_t coordinate(double value, int bits) noexcept nogil:
 cdef inline int64_t cell(int64_t group, double level, double x, double y, double per_cell) noexcept nogil:
     """Cells are one window wide at their level's size, and those of a row have consecutive numbers."""
     cdef int64_t layer = group << LEVEL_BITS | coordinate(level, LEVEL_BITS)
-    return (layer << CELL_BITS | coordinate(y * per_cell, CELL_BITS)) << CELL_BITS | coordinate(x * per_cell, CELL_BITS)
+    cdef int64_t row = layer << CELL_BITS | coordinate(y * per_cell, CELL_BITS)
+    return row << CELL_BITS | coordinate(x * per_cell, CELL_BITS)
 
 
 cdef inline double cells_per_pixel(double level, Window window) noexcept nogil:
@@ -84,7 +85,8 @@ def climb(const double[:, ::1] poses, const double[::1] weights, const int64_t[:
                             if abs(apart[3]) > TURN / 2:
                                 apart[3] -= TURN * rint(apart[3] / TURN)
                             closeness = max(1 - (apart[0] * apart[0] + apart[1] * apart[1]) * per_area
-                                            - apart[2] * apart[2] * per_size - apart[3] * apart[3] * per_angle, 0)
+                                            - apart[2] * apart[2] * per_size
+                                            - apart[3] * apart[3] * per_angle, 0)
                             total += weights[i] * closeness
                             densities[mode] += weights[i] * closeness * closeness
                             for axis in range(4):

@@ -28,6 +28,7 @@ from shapeext.recognition.model import Model, Rotation, Search
 _ANGLE_STEP = math.radians(20)
 _PIXELS_PER_BUDGET = 400_000
 _HYPOTHESES_PER_OBJECT = 15
+_MOST_REGIONS = 30  # per area of the smallest object; only fine patterns have more
 _LARGEST_RADIUS = 0.7  # of a feature, as a fraction of its object's size
 _RESOLVED_RADIUS = 0.12  # the smallest objects get by with features from this fraction of their size
 
@@ -164,6 +165,7 @@ class VotingModel(Model):
             space,
             match,
             radius_range=(max(_RESOLVED_RADIUS * smallest, 2), max(_LARGEST_RADIUS * largest, 2)),
+            max_count=math.ceil(search.grey.size * _MOST_REGIONS / smallest**2),
             settings=self.settings,
             workers=search.workers,
         )
@@ -174,7 +176,9 @@ class VotingModel(Model):
         sizes = regions.radii[voter] / self.arrays["feature_circles"][features, 2]
         margin = math.exp(self.window.log_size)
         sought = np.flatnonzero((sizes > smallest / margin) & (sizes < largest * margin))
-        voter, view, rank, features, sizes = (column[sought] for column in (voter, view, rank, features, sizes))
+        voter, view, rank, features, sizes = (
+            column[sought] for column in (voter, view, rank, features, sizes)
+        )
 
         voters, (turn, mirrored) = regions[voter], np.divmod(view, len(mirrors))
         x, y = self.arrays["feature_circles"].take(features, axis=0).T[:2] * sizes

@@ -117,11 +117,12 @@ class Store:
 
     def write(self, entries: Iterable[Entry], labels: Iterable[tuple[str, StoredKey]] = ()) -> None:
         """Add or replace entries, which keep their label unless they bring one, and relabel others."""
-        label = "coalesce(?2, (SELECT label FROM entries WHERE key = ?1))"
+        label = "coalesce(?, (SELECT label FROM entries WHERE key = ?))"
         with self.database.transaction() as connection:
             connection.execute("UPDATE meta SET value = ? WHERE name = 'home'", [os.fsencode(self._home)])
             connection.executemany(
-                f"INSERT OR REPLACE INTO entries ({_COLUMNS}) VALUES (?1, {label}, ?3, ?4, ?5, ?6)", entries
+                f"INSERT OR REPLACE INTO entries ({_COLUMNS}) VALUES (?, {label}, ?, ?, ?, ?)",
+                ((key, label, key, *rest) for key, label, *rest in entries),
             )
             connection.executemany("UPDATE entries SET label = ? WHERE key = ?", labels)
 

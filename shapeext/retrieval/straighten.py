@@ -62,5 +62,5 @@ def _cut_out(pixels: np.ndarray, angle: float, size: np.ndarray) -> np.ndarray:
     affine = np.c_[matrix, (pixels.shape[::-1] - matrix @ size) / 2].ravel().tolist()
     source = Image.fromarray(np.ascontiguousarray(pixels))
     return np.asarray(
-        source.transform(size.tolist(), Image.Transform.AFFINE, affine, Image.Resampling.BICUBIC)
+        source.transform(tuple(size.tolist()), Image.Transform.AFFINE, affine, Image.Resampling.BICUBIC)
     )

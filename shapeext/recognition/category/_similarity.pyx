@@ -32,7 +32,8 @@ def as_blocks(columns):
 def whiten(const float[:, ::1] descriptors, const float[::1] mean, const float[:, :, ::1] projection):
     """Return the unit vectors along ``(sqrt(descriptors) - mean) @ projection``, a single block."""
     cdef Py_ssize_t count = descriptors.shape[0], depth = mean.shape[0], first, row, i
-    cdef float[:, ::1] out = np.empty((count + ROWS, BLOCK), np.float32), rows = np.zeros((ROWS, depth), np.float32)
+    cdef float[:, ::1] out = np.empty((count + ROWS, BLOCK), np.float32)
+    cdef float[:, ::1] rows = np.zeros((ROWS, depth), np.float32)
     cdef float[8] squares
     cdef float scale
     with nogil:
@@ -79,5 +80,6 @@ def most_similar(queries, const float[:, :, ::1] blocks, int k, float least):
                             j = quarter + lowest_bit(passed)
                             passed &= passed - 1
                             if -dots[row - first][j] < negated[row, k - 1]:
-                                insert(&negated[row, 0], &best[row, 0], k, -dots[row - first][j], block * BLOCK + j)
+                                insert(&negated[row, 0], &best[row, 0], k, -dots[row - first][j],
+                                       block * BLOCK + j)
     return best.base[:count], -negated.base[:count] - np.float32(least)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from libc.math cimport ceil, cos, sin, sqrtf
+from libc.math cimport cos, sin, sqrtf
 
 from shapeext._kernels cimport (SX_ORIENTATIONS, SX_SHIFTS, Plane, check_memory, kernels, sx_grid,
                                 sx_layout)
@@ -21,26 +21,34 @@ def cut_cells(Plane plane, const double[:, ::1] frames, int rows, int columns, i
     cdef float[:, ::1] patch = np.zeros((height, (width // 16 + 3) * 16), np.float32), upright
     cdef float[:, ::1] energies = np.empty((2, (rows + 2) * (columns + 2)), np.float32)
     cdef double x, y, across, down, angle, step
-    cdef sx_grid grid
+    cdef int wide, tall
+    cdef float* cells
     cdef Py_ssize_t i
     with nogil:
         for i in range(frames.shape[0]):
             x, y, across, down, angle = frames[i, 0], frames[i, 1], frames[i, 2], frames[i, 3], frames[i, 4]
             if angle == 0:
-                grid = sx_grid(x - across * (width - 1) / 2, y - down * (height - 1) / 2, across, down, width, height)
-                check_memory(kernels().resample(&plane.image, &grid, 0, &patch[0, 0], patch.shape[1]))
+                sample(plane, x, y, across, down, width, patch)
             else:
                 step = (across + down) / 2
-                grid.step = grid.row_step = step
-                grid.width = <int>ceil((abs(cos(angle)) * across * width + abs(sin(angle)) * down * height) / step) + 3
-                grid.height = <int>ceil((abs(sin(angle)) * across * width + abs(cos(angle)) * down * height) / step) + 3
-                grid.x, grid.y = x - step * (grid.width - 1) / 2, y - step * (grid.height - 1) / 2
+                wide = <int>((abs(cos(angle)) * across * width + abs(sin(angle)) * down * height) / step) + 4
+                tall = <int>((abs(sin(angle)) * across * width + abs(cos(angle)) * down * height) / step) + 4
                 with gil:
-                    upright = np.empty((grid.height, (grid.width // 16 + 1) * 16), np.float32)
-                check_memory(kernels().resample(&plane.image, &grid, 0, &upright[0, 0], upright.shape[1]))
-                turn(upright, grid.width, across / step, down / step, angle, patch, width)
-            check_memory(kernels().gradient_cells(&patch[0, 0], patch.shape[1], columns, rows, size, &out[i, 0, 0, 0]))
-            normalise(&out[i, 0, 0, 0], rows, columns, faint, ceiling, &energies[0, 0], &energies[1, 0])
+                    upright = np.empty((tall, (wide // 16 + 1) * 16), np.float32)
+                sample(plane, x, y, step, step, wide, upright)
+                turn(upright, wide, across / step, down / step, angle, patch, width)
+            cells = &out[i, 0, 0, 0]
+            check_memory(kernels().gradient_cells(&patch[0, 0], patch.shape[1], columns, rows, size, cells))
+            normalise(cells, rows, columns, faint, ceiling, &energies[0, 0], &energies[1, 0])
+
+
+cdef int sample(Plane plane, double x, double y, double across, double down, int width,
+                float[:, ::1] out) except -1 nogil:
+    """Fill `width` columns of `out` from an upright grid about (x, y)."""
+    cdef int height = out.shape[0]
+    cdef sx_grid grid = sx_grid(x - across * (width - 1) / 2, y - down * (height - 1) / 2, across, down,
+                                width, height)
+    return check_memory(kernels().resample(&plane.image, &grid, 0, &out[0, 0], out.shape[1]))
 
 
 cdef void turn(const float[:, ::1] source, int source_width, double across, double down, double angle,
@@ -83,7 +91,8 @@ cdef void normalise(float* cells, int rows, int columns, float faint, float ceil
             line[column] = (above[column] + below[column]) + own[row * columns + column]
         scales[row * columns], line[columns] = line[0], line[columns - 1]
         for column in range(columns):
-            line[column - 1] = 1 / sqrtf(((line[column - 1] + line[column + 1]) + line[column]) / 9 + faint * faint)
+            value = (line[column - 1] + line[column + 1]) + line[column]
+            line[column - 1] = 1 / sqrtf(value / 9 + faint * faint)
     for orientation in range(SX_ORIENTATIONS):
         for i in range(count):
             value = cells[orientation * count + i] * scales[i]
@@ -103,22 +112,28 @@ cdef class Comparison:
 
     def responses(self, const float[:, ::1] template):
         """Return each cell's response to one template, as [window, row shift, column shift, cell]."""
-        cdef float[:, :, :, ::1] out = np.empty((self.count, SX_SHIFTS, SX_SHIFTS, self.layout.length), np.float32)
+        cdef float[:, :, :, ::1] out = np.empty((self.count, SHIFTS, SHIFTS, self.layout.length), np.float32)
         cdef Py_ssize_t i
         with nogil:
             for i in range(self.count):
-                kernels().correlate(&self.cells[i * self.stride], &self.layout, &template[0, 0], &out[i, 0, 0, 0])
+                self.correlate(i, &template[0, 0], &out[i, 0, 0, 0])
         return out.base
 
-    def flexible_scores(self, const float[:, :, ::1] templates, const float[::1] shares, float penalty, float ceiling):
-        """Return the score of every window under every template, each of whose parts takes its best shift."""
+    def flexible_scores(self, const float[:, :, ::1] templates, const float[::1] shares, float penalty,
+                        float ceiling):
+        """Return the score of every window under every template, whose parts take their best shifts."""
         cdef float[:, ::1] out = np.empty((self.count, templates.shape[0]), np.float32)
-        cdef float[::1] responses = np.zeros(SX_SHIFTS * SX_SHIFTS * self.layout.length + 2 * SPARE, np.float32)
+        cdef float[::1] padded = np.zeros(SHIFTS ** 2 * self.layout.length + 2 * SPARE, np.float32)
         cdef float[::1] scratch = np.empty(2 * self.layout.length + 6 * self.layout.columns, np.float32)
-        cdef Py_ssize_t i, j, first = 16 + (-<size_t>&responses[0] & 63) // 4
+        cdef float* responses = &padded[16 + (-<size_t>&padded[0] & 63) // 4]
+        cdef Py_ssize_t i, j
         with nogil:
             for i in range(self.count):
                 for j in range(templates.shape[0]):
-                    kernels().correlate(&self.cells[i * self.stride], &self.layout, &templates[j, 0, 0], &responses[first])
-                    out[i, j] = kernels().flex(&responses[first], &self.layout, &shares[0], penalty, ceiling, &scratch[0])
+                    self.correlate(i, &templates[j, 0, 0], responses)
+                    out[i, j] = kernels().flex(responses, &self.layout, &shares[0], penalty, ceiling,
+                                               &scratch[0])
         return out.base
+
+    cdef void correlate(self, Py_ssize_t window, const float* weights, float* out) noexcept nogil:
+        kernels().correlate(&self.cells[window * self.stride], &self.layout, weights, out)

@@ -22,28 +22,38 @@ class Templates:
     A `facing` is 0 for the templates as given and 1 for their mirror images.
     """
 
-    def __init__(self, weights: np.ndarray, cell_mean: np.ndarray, recipe: Recipe, samples: int = CELL_SAMPLES) -> None:
+    def __init__(
+        self, weights: np.ndarray, cell_mean: np.ndarray, recipe: Recipe, samples: int = CELL_SAMPLES
+    ) -> None:
         self._recipe, self._cell_mean, self._samples = recipe, cell_mean, samples
-        self._rows, self._columns = weights.shape[2:]
+        self.count, _, self._rows, self._columns = weights.shape
         self.grid = self._rows - 2 * recipe.context, self._columns - 2 * recipe.context
         both = np.stack([weights, mirrored_cells(weights)])
         self._means = self._laid_out(both.mean(axis=1))
         # With this gain the response of a typical part to clutter has a variance of 1.
         self._parts = self._laid_out(both * (math.sqrt(self._rows * self._columns) / _PART_SIDE))
+        self._mean_parts = self._parts.mean(axis=1)
         inner = np.zeros(weights.shape[2:])
         inner[1:-1, 1:-1] = 1
         self._shares = self._laid_out(inner / inner.sum())
 
     def windows(self, space: ScaleSpace, frames: Frames) -> np.ndarray:
         """Return the frames' cells, with room for every shift."""
-        return frame_cells(space, frames, self.grid, self._recipe.context + REACH, self._cell_mean, self._samples)
+        return frame_cells(
+            space, frames, self.grid, self._recipe.context + REACH, self._cell_mean, self._samples
+        )
 
     def scores(self, windows: np.ndarray, facing: int) -> np.ndarray:
         """Return (windows, templates) scores. Each template bends to the window on its own."""
+        return self._flexible_scores(windows, self._parts[facing])
+
+    def better_facings(self, windows: np.ndarray) -> np.ndarray:
+        """Return the way in which the mean template fits each window better."""
+        return self._flexible_scores(windows, self._mean_parts).argmax(axis=1)
+
+    def _flexible_scores(self, windows: np.ndarray, parts: np.ndarray) -> np.ndarray:
         comparison, recipe = Comparison(windows, len(self._shares)), self._recipe
-        return comparison.flexible_scores(
-            self._parts[facing], self._shares, recipe.shift_penalty, recipe.part_ceiling
-        )
+        return comparison.flexible_scores(parts, self._shares, recipe.shift_penalty, recipe.part_ceiling)
 
     def align(self, windows: np.ndarray, frames: Frames, facing: int) -> tuple[Frames, np.ndarray]:
         """Shift and stretch each frame to where the mean template responds most; return that response too.

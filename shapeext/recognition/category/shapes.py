@@ -116,7 +116,9 @@ def unpack_shapes(arrays: Mapping[str, np.ndarray], recipe: Recipe) -> list[Veri
     parts = np.split(arrays["templates"], np.cumsum(ORIENTATIONS * sizes.prod(axis=1))[:-1])
     templates = [
         Templates(part.reshape(count, ORIENTATIONS, rows, columns), arrays["cell_mean"], recipe, samples)
-        for part, (count, rows, columns), samples in zip(parts, sizes.tolist(), cycle(_samples(recipe)), strict=False)
+        for part, (count, rows, columns), samples in zip(
+            parts, sizes.tolist(), cycle(_samples(recipe)), strict=False
+        )
     ]
     verifiers = []
     for shape, clutter in enumerate(arrays["shape_clutter"]):

@@ -20,7 +20,9 @@ def cell_grid(aspect: float, cells: int) -> tuple[int, int]:
     return rows, columns
 
 
-def example_cells(specimen: Specimen, space: ScaleSpace, grid: tuple[int, int], samples: int, recipe: Recipe) -> np.ndarray:
+def example_cells(
+    specimen: Specimen, space: ScaleSpace, grid: tuple[int, int], samples: int, recipe: Recipe
+) -> np.ndarray:
     """Return an example's cells, averaged over slight shifts. Cells away from its mask are zero."""
     shifts = recipe.jitter * np.array([[0, 0], [1, 1], [1, -1], [-1, 1], [-1, -1]]) / grid[::-1]
     box = np.tile(specimen.box, (len(shifts), 1))

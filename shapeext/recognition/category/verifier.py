@@ -43,10 +43,11 @@ class Verifier:
     def judge(self, space: ScaleSpace, frames: Frames, mirror: bool) -> Verdict:
         """Score boxes part by part. Promising ones are aligned and scored again, and get the mean."""
         windows = self.fine.windows(space, frames)
-        ways = [0, 1] if mirror or self.flipped.any() else [0]
-        scores = np.stack([self.fine.scores(windows, facing) for facing in ways], axis=1)
-        facings = scores.mean(axis=2).argmax(axis=1)
-        scores = scores[np.arange(len(frames)), facings]
+        facings, scores = np.zeros(len(frames), int), np.empty((len(frames), self.fine.count), np.float32)
+        if mirror or self.flipped.any():
+            facings = self.fine.better_facings(windows)
+        for facing in np.unique(facings):
+            scores[facings == facing] = self.fine.scores(windows[facings == facing], facing)
         centres, sides = frames.centres.copy(), frames.sides.copy()
         promising = self._evidence(scores) > _WORTH_A_SECOND_LOOK
         for facing in np.unique(facings[promising]):

@@ -30,7 +30,12 @@ class Frames(Record):
 
 
 def frame_cells(
-    space: ScaleSpace, frames: Frames, grid: tuple[int, int], margin: int, mean: np.ndarray, samples: int = CELL_SAMPLES
+    space: ScaleSpace,
+    frames: Frames,
+    grid: tuple[int, int],
+    margin: int,
+    mean: np.ndarray,
+    samples: int = CELL_SAMPLES,
 ) -> np.ndarray:
     """Return (N, orientations, rows, columns) cells, less their `mean` in clutter.
 
