@@ -38,27 +38,28 @@ def mean_ap(data, name, train, groups=None):
 def train_dlib(examples, mirror):
     options = dlib.simple_object_detector_training_options()
     options.add_left_right_image_flips, options.C, options.num_threads = mirror, 5, 1
-    boxes = [
-        [dlib.rectangle(*np.rint(example.box - (0, 0, 1, 1)).astype(int).tolist())] for example in examples
-    ]
-    return dlib.train_simple_object_detector([example.image for example in examples], boxes, options)
+    # dlib sees only windows that fit inside the image, so it does far better with a border added.
+    images = [np.pad(example.image, 100, "edge") for example in examples]
+    corners = [np.rint(np.add(example.box, (100, 100, 99, 99))).astype(int).tolist() for example in examples]
+    return dlib.train_simple_object_detector(images, [[dlib.rectangle(*box)] for box in corners], options)
+
+
+def dlib_objects(detector, truth, label):
+    border = max(truth.size) // 4
+    padded = np.pad(image(truth.path), border, "edge")
+    doublings = int(min(truth.size) < 250)  # its window is 80 pixels
+    found, scores, _ = dlib.simple_object_detector.run_multiple([detector], padded, doublings, -1.5)
+    boxes = np.reshape([(r.left(), r.top(), r.right() + 1, r.bottom() + 1) for r in found], (-1, 4))
+    boxes = (boxes - border).clip(0, truth.size * 2)
+    inside = (boxes[:, 2:] > boxes[:, :2]).all(axis=1)
+    return truth.with_objects(boxes[inside], label, np.array(scores)[inside])
 
 
 def dlib_ap(data, name):
     precisions = []
     for examples in training_groups(data, name):
-        try:
-            detector, pairs = train_dlib(examples, PROTOCOLS[name][1]), []
-        except RuntimeError:
-            return "does not train"
-        for truth in test_set(data, name):
-            found, scores, _ = dlib.simple_object_detector.run_multiple(
-                [detector], image(truth.path), 0, -1.5
-            )
-            boxes = np.reshape([(r.left(), r.top(), r.right() + 1, r.bottom() + 1) for r in found], (-1, 4))
-            pairs.append(
-                (truth, truth.with_objects(boxes.clip(0, truth.size * 2), examples[0].label, scores))
-            )
+        detector = train_dlib(examples, PROTOCOLS[name][1])
+        pairs = [(truth, dlib_objects(detector, truth, examples[0].label)) for truth in test_set(data, name)]
         precisions.append(sx.score_detections(pairs).average_precision)
     return np.mean(precisions)
 

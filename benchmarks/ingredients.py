@@ -10,7 +10,6 @@ WITHOUT = {
     "nothing": {},
     "edge orientation in descriptors": {"orientations": False},
     "whitening of descriptors": {"descriptor_ridge": 1e3},
-    "more weight for large features": {"size_power": 0},
     "more weight for confirmed features": {"agreement": 0},
     "votes in choosing finalists": {"vote_weight": 0},
     "whitening of templates": {"template_ridge": 1e3},

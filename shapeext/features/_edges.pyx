@@ -50,7 +50,7 @@ cdef class Neighbourhood:
 
     def __cinit__(self, double reach):
         cdef Py_ssize_t room = <Py_ssize_t>((2 * reach + 4) * (2 * reach + 2 * SX_BAND + 2)) + SPARE
-        cdef float[:, ::1] rows = np.empty((7, room), np.float32)
+        cdef float[:, ::1] rows = np.zeros((7, room), np.float32)  # lanes past the end are read too
         self.memory = rows
         self.points = sx_neighbours(
             &rows[0, 0], &rows[1, 0], &rows[2, 0], &rows[3, 0], &rows[4, 0], &rows[5, 0], &rows[6, 0]

@@ -16,7 +16,6 @@ class Recipe:
     least_similarity: float = 2.0
     votes_per_region: int = 4
     features_per_shape: int = 400
-    size_power: float = 0.7  # larger regions are rarer and say more
     agreement: float = 1.0  # extra weight for features that the other examples confirm
 
     # Verification

@@ -30,12 +30,12 @@ def choose_voters(
 ) -> np.ndarray:
     """Return the weights of one shape's features; all but the best are 0.
 
-    A feature counts for more when it is large, and when features like it on the other examples would
-    have put the object in the right place through it.
+    A feature counts for more when features like it on the other examples would have put the object in
+    the right place through it.
     """
-    weights, chosen = circles[:, 2] ** recipe.size_power, np.zeros(len(circles))
-    candidates = np.argsort(-weights, kind="stable")[:_WITNESSES]
-    vectors, circles, examples, weights = (rows[candidates] for rows in (vectors, circles, examples, weights))
+    chosen = np.zeros(len(circles))
+    candidates = np.linspace(0, len(circles), min(len(circles), _WITNESSES), endpoint=False, dtype=int)
+    vectors, circles, examples = vectors[candidates], circles[candidates], examples[candidates]
     similarity = vectors @ vectors.T * np.sqrt(DIMENSIONS) - recipe.least_similarity
     feature, witness = np.nonzero((similarity > 0) & (examples[:, None] != examples))
     sizes = circles[witness, 2] / circles[feature, 2]
@@ -44,7 +44,7 @@ def choose_voters(
     )
     closeness = np.maximum(1 - WINDOW.distances(poses, np.zeros(4)), 0) ** 2
     support = np.bincount(feature, similarity[feature, witness] * closeness, len(vectors))
-    weights = weights * (1 + recipe.agreement * np.sqrt(support / (support.mean() + 1e-9)))
+    weights = 1 + recipe.agreement * np.sqrt(support / (support.mean() + 1e-9))
     best = np.argsort(-weights, kind="stable")[: recipe.features_per_shape]
     chosen[candidates[best]] = weights[best] / np.linalg.norm(weights[best])
     return chosen
