@@ -3,7 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import Executor, Future
+from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -29,7 +29,6 @@ from shapeext.io.images import ImageLike, as_grey, as_mask
 Describe = Callable[[Contours, np.ndarray], np.ndarray]
 
 _LARGEST_RADIUS = 0.6  # of the image's short side
-_COARSE = 5  # times the finest level's step
 _PIXELS_PER_WORKER = 40_000  # below this a thread costs more than it saves
 _FULL_SALIENCY = np.iinfo(np.int16).max * np.iinfo(np.uint16).max
 
@@ -227,20 +226,14 @@ def _search_levels(
 
     # A level is searched some tasks after its neighbours were started, so that threads seldom wait, and
     # is freed as soon as nothing needs it.
-    def submit(pool: Executor, run: list[Grid]) -> list[Future[_LevelRegions]]:
+    with thread_pool(workers) as pool:
         prepared: deque[Future[_Level]] = deque()
         searches = []
-        for number, grid in enumerate(run):
+        for number, grid in enumerate(grids):
             prepared.append(pool.submit(prepare, grid))
-            while len(prepared) >= (3 if number == len(run) - 1 else 2 + workers):
+            while len(prepared) >= (3 if number == len(grids) - 1 else 2 + workers):
                 searches.append(pool.submit(find, prepared.popleft(), prepared[0], prepared[1]))
-        return searches
-
-    # The cheap, coarse levels go first, so that the cut already prunes the costly ones.
-    split = sum(grid.step < _COARSE * grids[0].step for grid in grids)
-    with thread_pool(workers) as pool:
-        coarse = submit(pool, grids[split - 1 :]) if split < len(grids) - 1 else []
-        return [future.result() for future in submit(pool, grids[: split + 1]) + coarse]
+        return [future.result() for future in searches]
 
 
 def _repeated_strokes(circles: np.ndarray, scores: np.ndarray, on_stroke: np.ndarray) -> list[int]:

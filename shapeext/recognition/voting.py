@@ -28,7 +28,8 @@ from shapeext.recognition.model import Model, Rotation, Search
 _ANGLE_STEP = math.radians(20)
 _PIXELS_PER_BUDGET = 400_000
 _HYPOTHESES_PER_OBJECT = 15
-_MOST_REGIONS = 30  # per area of the smallest object; only fine patterns have more
+_MOST_REGIONS = 15  # per area of the smallest object; only fine patterns have more
+_DESCRIPTORS_AT_ONCE = 2048  # they then stay in the cache
 _LARGEST_RADIUS = 0.7  # of a feature, as a fraction of its object's size
 _RESOLVED_RADIUS = 0.12  # the smallest objects get by with features from this fraction of their size
 
@@ -153,6 +154,8 @@ class VotingModel(Model):
 
         def match(contours: Contours, circles: np.ndarray) -> np.ndarray:
             """Describing the image at each angle, and mirrored, spares the model a copy per view."""
+            if len(circles) > 1 and len(circles) * len(angles) > _DESCRIPTORS_AT_ONCE:
+                return np.concatenate([match(contours, half) for half in np.array_split(circles, 2)])
             views = []
             for angle in angles:
                 descriptors = self.annulus.at_angle(contours, circles, angle)

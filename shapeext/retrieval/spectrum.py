@@ -18,6 +18,7 @@ DEFAULT_HEIGHT = 1.0
 # A pixel is flat when its second derivatives, times sigma squared, are below this share of the image's
 # range: about what rounding a ramp to 8 bits leaves.
 FLAT = 4e-4
+_PIXELS_PER_WORKER = 500_000  # below this a thread costs more than it saves
 # A tile's rows stay in the first-level cache, and it is tall enough to pay for its margin.
 _TILE_WIDTH, _TILE_HEIGHT = 320, 1024
 
@@ -86,9 +87,8 @@ def shape_spectrum(
     allowed = None if mask is None else np.ascontiguousarray(as_mask(mask, grey.shape)).view(np.uint8)
     plane, taps, flat = _surface(grey, sigma, height)
     tiles = _tiles(grey, border=len(taps) - 1)
-    parts = thread_map(
-        lambda tile: count_shapes(plane, taps, flat, tile, allowed), tiles, count_workers(workers)
-    )
+    threads = min(count_workers(workers), 1 + grey.size // _PIXELS_PER_WORKER)
+    parts = thread_map(lambda tile: count_shapes(plane, taps, flat, tile, allowed), tiles, threads)
     counts = sum(parts, np.zeros(BINS))
     return counts / max(counts.sum(), 1)
 

@@ -34,7 +34,7 @@ def test_spectrum_is_the_histogram_of_the_index(instruction_set, masked):
 
 
 def test_workers_and_instruction_sets_change_no_bit(instruction_set):
-    image = np.tile(PHOTO, (8, 2))
+    image = np.tile(PHOTO, (8, 4))
 
     def measure(workers):
         maps = sx.curvature_maps(image, workers=workers)
