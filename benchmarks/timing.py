@@ -19,7 +19,7 @@ def call(image): return {call}
 image = np.load(sys.argv[1])
 call(data.camera()[:128, :128].copy())
 before, times = restart_peak(), []
-while sum(times) < 0.3:
+while len(times) < 2 or sum(times) < 0.3:
     start = time.perf_counter(); call(image); times.append(time.perf_counter() - start)
 print(1000 * min(times), (peak_bytes() - before) / image.size)
 """
