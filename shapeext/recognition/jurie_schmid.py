@@ -30,6 +30,7 @@ class JurieSchmidModel(VotingModel):
     window = Window(position=0.15, log_size=0.25, angle=0.4)
     smallest_radius = 0.06
     smallest_object = 56
+    most_regions = 30
     hypotheses = 50
     schema: ClassVar[storage.Schema] = {**VotingModel.schema, "descriptors": ("f4", "features", annulus.size)}
 

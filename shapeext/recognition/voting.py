@@ -28,7 +28,6 @@ from shapeext.recognition.model import Model, Rotation, Search
 _ANGLE_STEP = math.radians(20)
 _PIXELS_PER_BUDGET = 400_000
 _HYPOTHESES_PER_OBJECT = 15
-_MOST_REGIONS = 15  # per area of the smallest object; only fine patterns have more
 _DESCRIPTORS_AT_ONCE = 2048  # they then stay in the cache
 _LARGEST_RADIUS = 0.7  # of a feature, as a fraction of its object's size
 _RESOLVED_RADIUS = 0.12  # the smallest objects get by with features from this fraction of their size
@@ -66,6 +65,7 @@ class VotingModel(Model):
     settings: ClassVar[RegionSettings] = DEFAULT_SETTINGS
     smallest_radius: ClassVar[float]  # of a feature, as a fraction of its object's size
     smallest_object: ClassVar[float]  # the size, in pixels, from which objects are sought by default
+    most_regions: ClassVar[int]  # per area of the smallest object; only fine patterns have more
     hypotheses: ClassVar[int]  # for an ordinary photograph; larger images get more
     schema: ClassVar[storage.Schema] = {
         **Model.schema,
@@ -168,7 +168,7 @@ class VotingModel(Model):
             space,
             match,
             radius_range=(max(_RESOLVED_RADIUS * smallest, 2), max(_LARGEST_RADIUS * largest, 2)),
-            max_count=math.ceil(search.grey.size * _MOST_REGIONS / smallest**2),
+            max_count=math.ceil(search.grey.size * self.most_regions / smallest**2),
             settings=self.settings,
             workers=search.workers,
         )

@@ -40,6 +40,7 @@ class CategoryModel(VotingModel):
     settings = RegionSettings(scale_step=2**0.25, window=7)
     smallest_radius = 0.06
     smallest_object = 40
+    most_regions = 15
     hypotheses = 60
     schema: ClassVar[storage.Schema] = {
         **VotingModel.schema,
