@@ -1,19 +1,5 @@
 /* The first pass of a nearest-neighbour search: distances to vectors rounded to bytes. */
 
-/* Multiplies 16-bit lanes and adds neighbouring products. */
-INLINE vint paired_products(vshort a, vshort b) {
-#if LANES == 16
-    return (vint)_mm512_madd_epi16((__m512i)a, (__m512i)b);
-#elif LANES == 8
-    return (vint)_mm256_madd_epi16((__m256i)a, (__m256i)b);
-#elif defined(X86)
-    return (vint)_mm_madd_epi16((__m128i)a, (__m128i)b);
-#else
-    const int16x8_t x = (int16x8_t)a, y = (int16x8_t)b;
-    return (vint)vpaddq_s32(vmull_s16(vget_low_s16(x), vget_low_s16(y)), vmull_high_s16(x, y));
-#endif
-}
-
 /* Sets bit j of near[i] unless row j of the block is surely beyond the limit of probe i. The block is
  * widened once for all probes, while the next one arrives from memory. */
 static void near_codes(const sx_code_block *block, const sx_probe *probes, int count, uint64_t *near) {

@@ -27,9 +27,9 @@ enum {
     SX_EDGE_MARGIN = 2,  /* pixels that the gradient and thinning consume on each side */
     SX_BAND = 8,         /* rows whose edge points are stored together */
     SX_DIRECTIONS = 128, /* gradient directions in the weight tables */
-    SX_KEY_ROWS = 64,    /* rows per column in a key and in the weight table */
     SX_KEY_ROW_SHIFT = 7,
-    SX_KEY_COLUMN_SHIFT = 13,
+    SX_KEY_COLUMN_SHIFT = 10,
+    SX_FULL_ENTROPY = 65535, /* stands for the logarithm of the number of bins */
     SX_ORIENTATIONS = 12, /* of a cell, over half a turn */
     SX_SHIFTS = 5,        /* positions of a template's part, on each axis */
     SX_ANGLE_STEPS = 4096,
@@ -47,7 +47,7 @@ enum {
 
 /* Contour points, sorted by band, then column, then row.
  *
- * key:  column << 13 | row in the band << 7 | (direction mod 64) << 1 | direction / 64
+ * key:  column << 10 | row in the band << 7 | (direction mod 64) << 1 | direction / 64
  * code: strength (0 to 255) << 24 | y offset << 18 | x offset << 12 | angle in 4096ths of a turn,
  *       where an offset of 32 + n is n / 62 of a pixel
  * starts[band * (width + 1) + column] is the first point at or after that column of that band.
@@ -61,11 +61,16 @@ typedef struct {
 /* The weights around one circle, tabulated over pixel offsets and gradient directions. */
 typedef struct {
     int energy_reach, stamp_stride, entropy_reach, bins;
-    float entropy_limit;   /* the squared distance past which w is 0 */
-    const int16_t *stamps; /* [direction mod 64][dy][16 zeros, then dx], w squared; 32 zeros end it */
-    const float *weights;  /* [dx][dy + 32][direction mod 64], w */
-    const float *spread;   /* [bins / 32][low 7 bits of a key][32], the kernel K */
+    int entropy_limit;      /* the squared distance past which w is 0 */
+    float entropy_steps;    /* in one nat */
+    const int16_t *stamps;  /* [direction mod 64][dy][16 zeros, then dx], w squared; 32 zeros end it */
+    const int16_t *weights; /* [dx][dy][direction mod 64], 32767 w, after 64 zeros */
+    const int16_t *spread;  /* [bins / 32][low 7 bits of a key][32], the kernel K, scaled so that no bin overflows */
 } sx_circle;
+
+typedef struct {
+    int32_t x, y;
+} sx_pixel;
 
 /* Contour points relative to a centre. Each array holds a vector more than there are points. */
 typedef struct {
@@ -144,10 +149,12 @@ typedef struct {
 
     /* saliency.c */
     void (*energy)(const sx_contours *contours, const sx_circle *circle, int16_t *origin, ptrdiff_t stride);
-    float (*entropy)(const sx_contours *contours, const sx_circle *circle, int x, int y);
+    void (*entropies)(const sx_contours *contours, const sx_circle *circle, const sx_pixel *pixels, int count, int32_t *out);
+
+    /* peaks.c */
     void (*raise_floor)(int16_t *corner, ptrdiff_t stride, int width, int height, int16_t value);
-    int (*reach_floor)(const int16_t *values, const int16_t *floor, int width, int32_t *columns);
-    int (*reach_value)(const int16_t *corner, ptrdiff_t stride, int width, int height, int16_t value, int32_t *places);
+    int (*reach_floor)(const int16_t *bounds, const int16_t *floor, int width, int y, sx_pixel *out);
+    int (*rivals)(const int16_t *origin, ptrdiff_t stride, sx_pixel corner, int width, int height, int16_t value, sx_pixel *out);
 
     /* templates.c */
     int (*gradient_cells)(const float *patch, ptrdiff_t stride, int columns, int rows, int size, float *cells);

@@ -1,5 +1,4 @@
-/* Tangent edge energy and orientation entropy (Jurie and Schmid, section 2.1), and the dense
- * steps of the search for their maxima. */
+/* Tangent edge energy and orientation entropy (Jurie and Schmid, section 2.1). */
 
 INLINE float strength_of(uint32_t code) { return (float)(code >> 24) * (1.0f / 255); }
 
@@ -35,103 +34,91 @@ static void energy(const sx_contours *contours, const sx_circle *circle, int16_t
         add_stamps(contours, circle, origin, stride, circle->energy_reach, circle->stamp_stride, contours->weighted);
 }
 
-/* Lists the points that can have weight, with their keys turned into table indexes and, if `weighted`,
- * their codes. One long list without zeros costs less than a short loop per band. */
-INLINE int list_supporters(const sx_contours *contours, const sx_circle *circle, int x, int y, int weighted,
-                           uint32_t *keys, uint32_t *codes) {
-    const int reach = circle->entropy_reach;
-    const int left = larger(x - reach, 0), right = smaller(x + reach + 1, contours->width);
-    const int last_band = smaller(y + reach, contours->height - 1) / SX_BAND;
-    int count = 0;
-    for (int band = larger(y - reach, 0) / SX_BAND; band <= last_band; band++) {
+enum {
+    GROUP = 8,                            /* points that are added in one step */
+    ENOUGH = 640, MOST_SUPPORTERS = 2048, /* points in a batch, and within the widest circle that settings allow */
+    LISTED = ENOUGH + MOST_SUPPORTERS + 32
+};
+
+/* Appends the points that can have weight at a pixel, each as its place in `weights` doubled, with the low
+ * 7 bits of its key; then pads them to whole groups with places that weigh nothing. */
+INLINE int list_supporters(const sx_contours *contours, const sx_circle *circle, sx_pixel at, int weighted, int count,
+                           uint32_t *places, uint32_t *codes) {
+    const int reach = circle->entropy_reach, side = 2 * reach + 1;
+    const int left = larger(at.x - reach, 0), right = smaller(at.x + reach + 1, contours->width);
+    const int last_band = smaller(at.y + reach, contours->height - 1) / SX_BAND;
+    const vshort strides = (vshort)((vint){0} + (side * SX_DIRECTIONS << 16 | SX_DIRECTIONS));
+    const int middle = (1 + reach * side + reach) * SX_DIRECTIONS;
+    for (int band = larger(at.y - reach, 0) / SX_BAND; band <= last_band; band++) {
         const int32_t *starts = contours->starts + band * (ptrdiff_t)(contours->width + 1);
-        const uint32_t base = ((uint32_t)(x - reach) * SX_KEY_ROWS + y - band * SX_BAND - SX_KEY_ROWS / 2) << SX_KEY_ROW_SHIFT;
+        const vushort centre = (vushort)((vuint){0} + ((uint32_t)at.x << 16 | (uint16_t)(at.y - band * SX_BAND)));
+        const int end = starts[right];
         int first = starts[left];
         do {
             UNROLL for (int i = first; i < first + 32; i += LANES) {
-                const vuint key = (vuint)load_int(contours->keys + i) - base;
-                const vfloat dx = to_float((vint)(key >> SX_KEY_COLUMN_SHIFT) - reach);
-                const vfloat dy = to_float((vint)(key >> SX_KEY_ROW_SHIFT & (SX_KEY_ROWS - 1)) - SX_KEY_ROWS / 2);
-                const vint near = (dx * dx + dy * dy <= circle->entropy_limit) & (lane_numbers() < starts[right] - i);
+                const vuint key = (vuint)load_int(contours->keys + i);
+                const vuint pixel = key >> SX_KEY_COLUMN_SHIFT << 16 | (key >> SX_KEY_ROW_SHIFT & 7);
+                const vshort apart = (vshort)((vushort)pixel - centre); /* dy and dx, side by side */
+                const vint near = (paired_products(apart, apart) <= circle->entropy_limit) & (lane_numbers() < end - i);
                 if (weighted) store_chosen(codes + count, load_int(contours->codes + i), near);
-                count += store_chosen(keys + count, (vint)key, near);
+                count += store_chosen(places + count, paired_products(apart, strides) + ((vint)(key & 127) + middle), near);
             }
-        } while ((first += 32) < starts[right]);
+        } while ((first += 32) < end);
     }
-    return count;
+    memset(places + count, 0, GROUP * sizeof *places);
+    if (weighted) memset(codes + count, 0, GROUP * sizeof *codes);
+    return (count + GROUP - 1) & -GROUP;
 }
 
-INLINE float histogram_entropy(const sx_contours *contours, const sx_circle *circle, int x, int y, int weighted) {
-    enum { VECTORS = 32 / LANES, ROOM = SX_KEY_ROWS * SX_KEY_ROWS };
-    uint32_t keys[ROOM], codes[ROOM];
-    const int count = list_supporters(contours, circle, x, y, weighted, keys, codes);
-    memset(keys + count, 0, 4 * sizeof *keys); /* the table's corner, which weighs nothing */
-    memset(codes + count, 0, 4 * sizeof *codes);
-    float total = 0, information = 0;
+/* Works on as many of the pixels as fill a batch, and returns their number. All their points go into one
+ * running histogram, whose differences are the pixels' own: a loop per pixel would end unpredictably. */
+INLINE int entropy_batch(const sx_contours *contours, const sx_circle *circle, const sx_pixel *pixels, int count,
+                         int weighted, int32_t *out) {
+    enum { VECTORS = 32 / SHORT_LANES, BATCH = 16 };
+    uint32_t places[LISTED], codes[LISTED];
+    int32_t ends[BATCH + 1] = {0}, totals[BATCH] = {0}, terms[BATCH] = {0}, taken = 0;
+    for (; taken < smaller(count, BATCH) && ends[taken] < ENOUGH; taken++)
+        ends[taken + 1] = list_supporters(contours, circle, pixels[taken], weighted, ends[taken], places, codes);
 
     for (int first_bin = 0; first_bin < circle->bins; first_bin += 32) {
-        const float *spread = circle->spread + first_bin * SX_DIRECTIONS;
-        vfloat histogram[VECTORS] = {{0}};
-        for (int i = 0; i < count; i += 4) {
-            float w[4];
-            const float *k[4];
-            UNROLL for (int j = 0; j < 4; j++) {
-                w[j] = circle->weights[keys[i + j] >> 1] * (weighted ? strength_of(codes[i + j]) : 1);
-                k[j] = spread + (keys[i + j] & 127) * 32;
+        const int16_t *spread = circle->spread + first_bin * SX_DIRECTIONS;
+        vushort running[LISTED / GROUP][VECTORS], sums[VECTORS] = {{0}};
+        for (int first = 0;; first += GROUP) {
+            UNROLL for (int v = 0; v < VECTORS; v++) running[first / GROUP][v] = sums[v];
+            if (first == ends[taken]) break;
+            UNROLL for (int i = first; i < first + GROUP; i++) {
+                int16_t w = circle->weights[places[i] >> 1];
+                if (weighted) w = (int16_t)(w * strength_of(codes[i]));
+                UNROLL for (int v = 0; v < VECTORS; v++)
+                    sums[v] += scaled_products((vshort){0} + w, load_short(spread + (places[i] & 127) * 32 + v * SHORT_LANES));
             }
-            UNROLL for (int v = 0; v < 32; v += LANES)
-                histogram[v / LANES] += (w[0] * load(k[0] + v) + w[1] * load(k[1] + v)) + (w[2] * load(k[2] + v) + w[3] * load(k[3] + v));
         }
-        float sums[16], terms[16];
-        UNROLL for (int v = 0; v < VECTORS / 2; v++) {
-            const vfloat a = histogram[v], b = histogram[v + VECTORS / 2];
-            store(sums + v * LANES, a + b);
-            store(terms + v * LANES, a * vlog(a) + b * vlog(b));
-        }
-        total += sum_of_16(sums);
-        information += sum_of_16(terms);
-    }
-    /* With h = b / S, -sum h log h = log S - sum b log b / S. */
-    return total > 0 ? vlog(splat(total))[0] - information / total : 0;
-}
-
-static float entropy(const sx_contours *contours, const sx_circle *circle, int x, int y) {
-    return contours->weighted ? histogram_entropy(contours, circle, x, y, 1) : histogram_entropy(contours, circle, x, y, 0);
-}
-
-/* Raises a rectangle to at least `value`; up to 15 values after each of its rows are rewritten as they are. */
-static void raise_floor(int16_t *corner, ptrdiff_t stride, int width, int height, int16_t value) {
-    for (int x = 0; x < width; x += 16) {
-        int16_t raised[16];
-        for (int16_t i = 0; i < 16; i++) raised[i] = i < (int16_t)(width - x) ? value : 0;
-        for (int y = 0; y < height; y++) {
-            int16_t *restrict row = corner + y * stride + x;
-            _Pragma("GCC unroll 1") for (int i = 0; i < 16; i++) row[i] = row[i] > raised[i] ? row[i] : raised[i];
+        for (int i = 0; i < taken; i++) {
+            vint total = {0}, term = {0};
+            UNROLL for (int v = 0; v < VECTORS; v++) {
+                const vuint pairs = (vuint)(running[ends[i + 1] / GROUP][v] - running[ends[i] / GROUP][v]);
+                const vint even = (vint)(pairs & 65535), odd = (vint)(pairs >> 16);
+                const vfloat a = to_float(even), b = to_float(odd);
+                total += even + odd;
+                term += truncated(16 * (a * vlog(a) + b * vlog(b)));
+            }
+            totals[i] += sum_of_lanes(total);
+            terms[i] += sum_of_lanes(term);
         }
     }
+    for (int i = 0; i < BATCH; i += LANES) {
+        /* With h = b / S, -sum h log h = log S - sum b log b / S. */
+        const vfloat total = vmax(to_float(load_int(totals + i)), splat(1));
+        const vfloat entropy = vlog(total) - to_float(load_int(terms + i)) / (16 * total);
+        store_int(terms + i, truncated(vmin(vmax(entropy * circle->entropy_steps + 0.5f, splat(0)), splat(SX_FULL_ENTROPY))));
+    }
+    memcpy(out, terms, sizeof terms);
+    return taken;
 }
 
-/* Appends `first` + i for each of the first `width` lanes i in which `values` reaches `floor`. */
-INLINE int list_reached(vshort values, vshort floor, int width, int first, int32_t *places, int count) {
-    uint32_t bits = short_lane_bits(values >= floor);
-    if (width < SHORT_LANES) bits &= (1u << width) - 1;
-    for (; bits; bits &= bits - 1) places[count++] = first + __builtin_ctz(bits);
-    return count;
-}
-
-/* Lists the columns at which `values` reaches `floor`. Both rows are readable 32 values past `width`. */
-static int reach_floor(const int16_t *values, const int16_t *floor, int width, int32_t *columns) {
-    int count = 0;
-    for (int x = 0; x < width; x += SHORT_LANES)
-        count = list_reached(load_short(values + x), load_short(floor + x), width - x, x, columns, count);
-    return count;
-}
-
-/* Lists 32 y + x for the places that reach `value` in a rectangle up to 32 wide. */
-static int reach_value(const int16_t *corner, ptrdiff_t stride, int width, int height, int16_t value, int32_t *places) {
-    int count = 0;
-    for (int y = 0; y < height; y++)
-        for (int x = 0; x < width; x += SHORT_LANES)
-            count = list_reached(load_short(corner + y * stride + x), (vshort){0} + value, width - x, 32 * y + x, places, count);
-    return count;
+/* `out` receives the pixels' entropies, up to SX_FULL_ENTROPY, and has room for 16 more. */
+static void entropies(const sx_contours *contours, const sx_circle *circle, const sx_pixel *pixels, int count, int32_t *out) {
+    for (int done = 0; done < count;)
+        done += contours->weighted ? entropy_batch(contours, circle, pixels + done, count - done, 1, out + done)
+                                   : entropy_batch(contours, circle, pixels + done, count - done, 0, out + done);
 }

@@ -9,6 +9,7 @@
 #include "scale_space.c"
 #include "edges.c"
 #include "saliency.c"
+#include "peaks.c"
 #include "templates.c"
 #include "products.c"
 #include "neighbours.c"
@@ -31,10 +32,10 @@ const sx_kernels TABLE(SX_TARGET) = {
     .moments = moments,
     .thin = thin,
     .energy = energy,
-    .entropy = entropy,
+    .entropies = entropies,
     .raise_floor = raise_floor,
     .reach_floor = reach_floor,
-    .reach_value = reach_value,
+    .rivals = rivals,
     .gradient_cells = gradient_cells,
     .correlate = correlate,
     .flex = flex,

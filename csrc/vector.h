@@ -37,6 +37,8 @@ typedef int32_t vint __attribute__((vector_size(4 * LANES)));
 typedef uint32_t vuint __attribute__((vector_size(4 * LANES)));
 typedef float four __attribute__((vector_size(16)));
 typedef int16_t vshort __attribute__((vector_size(4 * LANES)));
+typedef uint16_t vushort __attribute__((vector_size(4 * LANES)));
+typedef long long vbits __attribute__((vector_size(4 * LANES))); /* what x86's integer intrinsics take */
 
 #define UNALIGNED_ACCESS(vector, load, store)                                                    \
     INLINE vector load(const void *from) { vector v; memcpy(&v, from, sizeof v); return v; }     \
@@ -93,6 +95,28 @@ INLINE int clamp(int value, int low, int high) { return smaller(larger(value, lo
 INLINE vint lane_numbers(void) {
     static const int32_t numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
     return load_int(numbers);
+}
+
+/* Multiplies 16-bit lanes and adds neighbouring products. */
+INLINE vint paired_products(vshort a, vshort b) {
+#ifdef X86
+    return (vint)X86(madd_epi16)((vbits)a, (vbits)b);
+#else
+    const int16x8_t x = (int16x8_t)a, y = (int16x8_t)b;
+    return (vint)vpaddq_s32(vmull_s16(vget_low_s16(x), vget_low_s16(y)), vmull_high_s16(x, y));
+#endif
+}
+
+/* a b / 32768, rounded, for lanes that are not negative. */
+INLINE vushort scaled_products(vshort a, vshort b) {
+#if LANES > 4
+    return (vushort)X86(mulhrs_epi16)((vbits)a, (vbits)b);
+#elif defined(X86)
+    const vushort high = (vushort)_mm_mulhi_epi16((vbits)a, (vbits)b), low = (vushort)a * (vushort)b;
+    return high + high + (((low >> 14) + 1) >> 1);
+#else
+    return (vushort)vqrdmulhq_s16((int16x8_t)a, (int16x8_t)b);
+#endif
 }
 
 /* The 32 bits at each of these byte offsets. */
@@ -164,6 +188,15 @@ INLINE float sum_of_16(const float *values) {
     four parts[4];
     memcpy(parts, values, sizeof parts);
     four sum = (parts[0] + parts[2]) + (parts[1] + parts[3]);
+    return (sum[0] + sum[2]) + (sum[1] + sum[3]);
+}
+
+/* Whole numbers give the same sum in any order. */
+INLINE int32_t sum_of_lanes(vint v) {
+    typedef int32_t quad __attribute__((vector_size(16)));
+    quad parts[LANES / 4], sum = {0};
+    memcpy(parts, &v, sizeof v);
+    UNROLL for (int i = 0; i < LANES / 4; i++) sum += parts[i];
     return (sum[0] + sum[2]) + (sum[1] + sum[3]);
 }
 

@@ -8,7 +8,7 @@ cdef extern from "kernels.h" nogil:
         SX_EDGE_MARGIN
         SX_BAND
         SX_DIRECTIONS
-        SX_KEY_ROWS
+        SX_FULL_ENTROPY
         SX_KEY_ROW_SHIFT
         SX_KEY_COLUMN_SHIFT
         SX_ORIENTATIONS
@@ -41,10 +41,14 @@ cdef extern from "kernels.h" nogil:
 
     ctypedef struct sx_circle:
         int energy_reach, stamp_stride, entropy_reach, bins
-        float entropy_limit
+        int entropy_limit
+        float entropy_steps
         const int16_t* stamps
-        const float* weights
-        const float* spread
+        const int16_t* weights
+        const int16_t* spread
+
+    ctypedef struct sx_pixel:
+        int32_t x, y
 
     ctypedef struct sx_neighbours:
         float* x
@@ -100,10 +104,10 @@ cdef extern from "kernels.h" nogil:
             float*, ptrdiff_t, int, int, float, float, float, float, uint8_t*, uint8_t*, ptrdiff_t
         ) nogil
         void (*energy)(const sx_contours*, const sx_circle*, int16_t*, ptrdiff_t) nogil
-        float (*entropy)(const sx_contours*, const sx_circle*, int, int) nogil
+        void (*entropies)(const sx_contours*, const sx_circle*, const sx_pixel*, int, int32_t*) nogil
         void (*raise_floor)(int16_t*, ptrdiff_t, int, int, int16_t) nogil
-        int (*reach_floor)(const int16_t*, const int16_t*, int, int32_t*) nogil
-        int (*reach_value)(const int16_t*, ptrdiff_t, int, int, int16_t, int32_t*) nogil
+        int (*reach_floor)(const int16_t*, const int16_t*, int, int, sx_pixel*) nogil
+        int (*rivals)(const int16_t*, ptrdiff_t, sx_pixel, int, int, int16_t, sx_pixel*) nogil
         int (*gradient_cells)(const float*, ptrdiff_t, int, int, int, float*) nogil
         void (*correlate)(const float*, const sx_layout*, const float*, float*) nogil
         float (*flex)(const float*, const sx_layout*, const float*, float, float, float*) nogil
@@ -127,6 +131,14 @@ cdef extern from "kernels.h" nogil:
 
 cdef const sx_kernels* kernels() noexcept nogil
 cdef int check_memory(int status) except -1 nogil
+
+
+cdef class Memory:
+    cdef void* start
+    cdef object array
+
+
+cdef Memory allocate(Py_ssize_t size, bint zeroed=*)
 
 
 cdef class Plane:

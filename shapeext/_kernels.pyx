@@ -4,6 +4,9 @@ import os
 
 import numpy as np
 
+cimport cython
+from cpython.buffer cimport PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer
+
 cdef const sx_kernels* active = sx_supported_kernels()[0]
 
 
@@ -49,6 +52,25 @@ def cache_aligned(array):
     copy = buffer[skipped:skipped + array.nbytes].view(array.dtype).reshape(array.shape)
     copy[...] = array
     return copy
+
+
+@cython.final
+@cython.no_gc
+cdef class Memory:
+    """Bytes from a cache line on. A typed memoryview costs several times as much to make."""
+
+
+cdef object empty = np.empty, zeros = np.zeros, BYTE = np.dtype(np.uint8)
+
+
+cdef Memory allocate(Py_ssize_t size, bint zeroed=False):
+    cdef Memory memory = Memory.__new__(Memory)
+    cdef Py_buffer view
+    memory.array = (zeros if zeroed else empty)(size + 64, BYTE)  # NumPy asks for huge pages where they pay
+    PyObject_GetBuffer(memory.array, &view, PyBUF_WRITABLE)
+    memory.start = <char*>view.buf + (-<size_t>view.buf & 63)
+    PyBuffer_Release(&view)
+    return memory
 
 
 cdef class Plane:

@@ -5,12 +5,11 @@ import numpy as np
 from cpython.exc cimport PyErr_CheckSignals
 from cpython.pycapsule cimport PyCapsule_GetContext, PyCapsule_GetName, PyCapsule_GetPointer
 from libc.math cimport M_PI, floor
-from libc.stdint cimport INT16_MAX, int16_t, int32_t, uint16_t
+from libc.stdint cimport INT16_MAX, int16_t, int32_t
 
-from shapeext._kernels cimport kernels, sx_neighbours
+from shapeext._kernels cimport SX_FULL_ENTROPY, kernels, sx_neighbours
 from shapeext.features._affine cimport elongation, rectify
 from shapeext.features._edges cimport Contours, Neighbourhood
-from shapeext.features._saliency cimport FULL_ENTROPY
 
 ctypedef double (*PointWeight)(double, double, double, double, void*) noexcept nogil
 ctypedef double (*Combination)(double, double, void*) noexcept nogil
@@ -40,11 +39,11 @@ def weigh_points(hook, const double[::1] distances, const double[::1] tangencies
     return weights.base
 
 
-def combine(hook, const int16_t[:, :] energy, const uint16_t[:, :] entropy):
+def combine(hook, const int16_t[:, :] energy, const int32_t[:, :] entropy):
     """Return the saliency at every position, in the whole units of energy times entropy."""
     cdef Callback call = unwrap(hook)
     cdef int32_t[:, ::1] saliency = np.empty((energy.shape[0], energy.shape[1]), np.int32)
-    cdef double full_energy = INT16_MAX, full_entropy = <int>FULL_ENTROPY, value
+    cdef double full_energy = INT16_MAX, full_entropy = <int>SX_FULL_ENTROPY, value
     cdef Py_ssize_t x, y
     for y in range(energy.shape[0]):
         PyErr_CheckSignals()

@@ -1,10 +1,11 @@
 import numpy as np
 
 from shapeext.features._saliency import LevelSaliency
+from shapeext.features.scale_space import Grid
 
-def seeds(level: LevelSaliency) -> np.ndarray: ...
+class Level:
+    saliency: LevelSaliency
+    grid: Grid
+    def __init__(self, saliency: LevelSaliency, grid: Grid) -> None: ...
 
-class Neighbour:
-    def __init__(self, level: LevelSaliency, seeds: np.ndarray, x: float, y: float, ratio: float) -> None: ...
-
-def maxima(finer: Neighbour, own: Neighbour, coarser: Neighbour, window: int, least: int) -> np.ndarray: ...
+def maxima(finer: Level, own: Level, coarser: Level, window: int, least: int) -> np.ndarray: ...

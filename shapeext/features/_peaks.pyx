@@ -10,129 +10,163 @@ import numpy as np
 cimport cython
 from libc.stdint cimport int16_t, int32_t
 
-from shapeext._kernels cimport kernels
-from shapeext.features._saliency cimport FULL_ENTROPY, LevelSaliency
+from shapeext._kernels cimport Memory, allocate, kernels, sx_pixel
+from shapeext.features._saliency cimport LevelSaliency
+
+cdef enum:
+    WIDEST_WINDOW = 31
 
 
-cdef struct Peak:
-    int32_t x, y, saliency
+cdef struct Floors:
+    int16_t* values  # the upper halves of saliencies
+    int width, height
+    Py_ssize_t stride
 
 
-def seeds(LevelSaliency level):
-    """Return (N, 3) rows of x, y and saliency at the greatest energy of each 8 x 8 block: first floors."""
-    cdef int width = level.width, height = level.height, top, left, x, y, rows, count = 0
-    cdef int32_t[:, ::1] found = np.empty(((width // 8 + 1) * (height // 8 + 1), 3), np.int32)
-    cdef int16_t[::1] column_memory = np.empty(width + 8, np.int16)
-    cdef int16_t* columns = &column_memory[0]
-    cdef const int16_t* energies
-    cdef int16_t best, entry
-    cdef int32_t ranked
-    with nogil:
+@cython.final
+cdef class Level:
+    """The saliency on a grid, and its seeds: the greatest energy of each 8 x 8 block, which give first floors."""
+    cdef readonly LevelSaliency saliency
+    cdef readonly object grid
+    cdef double x, y, step
+    cdef Memory memory
+    cdef sx_pixel* seeds
+    cdef int32_t* seed_saliencies
+    cdef int seed_count
+
+    def __cinit__(self, LevelSaliency saliency not None, grid):
+        self.saliency, self.grid = saliency, grid
+        self.x, self.y, self.step = grid.x, grid.y, grid.step
+        cdef Py_ssize_t room = (saliency.width // 8 + 1) * <Py_ssize_t>(saliency.height // 8 + 1)
+        self.memory = allocate(room * (sizeof(sx_pixel) + sizeof(int32_t)) + 2 * (saliency.width + 8))
+        self.seeds = <sx_pixel*>self.memory.start
+        self.seed_saliencies = <int32_t*>(self.seeds + room)
+        with nogil:
+            self.choose_seeds(<int16_t*>(self.seed_saliencies + room))
+            saliency.settle(self.seeds, self.seed_count, self.seed_saliencies)
+
+    cdef void choose_seeds(self, int16_t* columns) noexcept nogil:
+        cdef int width = self.saliency.width, height = self.saliency.height, top, left, x, y
+        cdef const int16_t* bounds
+        cdef int16_t best, entry
+        cdef int32_t ranked
         for top in range(0, height, 8):
-            rows = min(8, height - top)
             for x in range(width + 8):
                 columns[x] = 0
-            for y in range(rows):
-                energies = level.energies + (top + y) * level.stride
+            for y in range(min(8, height - top)):
+                bounds = self.saliency.bounds + (top + y) * self.saliency.stride
                 for x in range(width):
-                    entry = (energies[x] & ~7) | y  # the low bits carry the row through the maximum
+                    entry = (bounds[x] & ~7) | y  # the low bits carry the row through the maximum
                     best = columns[x]
                     columns[x] = entry if entry > best else best
             for left in range(0, width, 8):
                 ranked = 0
                 for x in range(8):
                     ranked = max(ranked, columns[left + x] << 3 | x)
-                if ranked >> 6:
-                    x, y = left + (ranked & 7), top + (ranked >> 3 & 7)
-                    found[count, 0], found[count, 1], found[count, 2] = x, y, level.at(x, y)
-                    count += 1
-    return found.base[:count]
+                self.seeds[self.seed_count] = sx_pixel(left + (ranked & 7), top + (ranked >> 3 & 7))
+                self.seed_count += ranked >> 6 != 0
 
-
-@cython.final
-cdef class Neighbour:
-    """A level as the searched level sees it: its pixel (x, y) lies nearest to ``origin + ratio * (x, y)``."""
-    cdef LevelSaliency level
-    cdef const int32_t[:, ::1] seeds
-    cdef double x, y, ratio
-
-    def __cinit__(self, LevelSaliency level, seeds, double x, double y, double ratio):
-        self.level, self.seeds, self.x, self.y, self.ratio = level, seeds, x, y, ratio
-
-    cdef void raise_floors(self, int16_t[:, ::1] floors, int width, int half) noexcept nogil:
-        """Raise the floor of every position that has one of the seeds in its window."""
-        cdef double reach = half + 0.499, inverse = 1 / self.ratio, x, y
+    cdef void raise_floors(self, Level searched, Floors* floors, int half) noexcept nogil:
+        """Raise the floor of every position of the searched level that has one of the seeds in its window."""
+        cdef double ratio = self.step / searched.step, reach = (half + 0.499) * ratio, x, y
+        cdef double left = (self.x - searched.x) / searched.step, top = (self.y - searched.y) / searched.step
         cdef Py_ssize_t i
-        for i in range(self.seeds.shape[0]):
-            x, y = self.seeds[i, 0] - self.x, self.seeds[i, 1] - self.y
-            raise_floor(floors, width, whole(inverse * (x - reach)) + 1, whole(inverse * (y - reach)) + 1,
-                        whole(inverse * (x + reach)) + 1, whole(inverse * (y + reach)) + 1, self.seeds[i, 2])
+        for i in range(self.seed_count):
+            x, y = left + ratio * self.seeds[i].x, top + ratio * self.seeds[i].y
+            raise_floor(floors, whole(x - reach) + 1, whole(y - reach) + 1, whole(x + reach) + 1,
+                        whole(y + reach) + 1, self.seed_saliencies[i])
 
-    cdef bint beats(self, Peak peak, int half, int order, int32_t* columns) noexcept nogil:
-        """Whether the window holds a greater saliency. Ties go to the finer level, then reading order."""
-        cdef int x = whole(self.x + self.ratio * peak.x + 0.5), y = whole(self.y + self.ratio * peak.y + 0.5)
-        cdef int left = max(x - half, 0), width = min(x + half + 1, self.level.width) - left
-        cdef int top = max(y - half, 0), height = min(y + half + 1, self.level.height) - top, i, row, column
-        cdef int16_t needed = (peak.saliency - 1) // FULL_ENTROPY + 1
-        cdef int32_t saliency
+    cdef int rivals(self, Level searched, sx_pixel at, int32_t saliency, int half,
+                    sx_pixel* out) noexcept nogil:
+        """List the pixels in a position's window that may reach its saliency; -1 if one is known to pass it."""
+        cdef int x = whole((searched.x + searched.step * at.x - self.x) / self.step + 0.5)
+        cdef int y = whole((searched.y + searched.step * at.y - self.y) / self.step + 0.5)
+        cdef sx_pixel corner = sx_pixel(max(x - half, 0), max(y - half, 0))
+        cdef int width = min(x + half + 1, self.saliency.width) - corner.x
+        cdef int height = min(y + half + 1, self.saliency.height) - corner.y
         if width <= 0 or height <= 0:
-            return False
-        for i in range(kernels().reach_value(self.level.energies + top * self.level.stride + left,
-                                             self.level.stride, width, height, needed, columns)):
-            row, column = top + (columns[i] >> 5), left + (columns[i] & 31)
-            saliency = self.level.at(column, row)
-            if saliency > peak.saliency:
-                return True
-            if saliency == peak.saliency and (order < 0 if order else row < y or (row == y and column < x)):
-                return True
-        return False
+            return 0
+        return kernels().rivals(self.saliency.bounds, self.saliency.stride, corner, width, height,
+                                saliency >> 16, out)
 
 
 cdef inline int whole(double value) noexcept nogil:
     return <int>(value + 64) - 64  # floor, for the values above -64 that occur
 
 
-cdef inline void raise_floor(int16_t[:, ::1] floors, int width, int left, int top, int right, int bottom,
+cdef inline void raise_floor(Floors* floors, int left, int top, int right, int bottom,
                              int32_t saliency) noexcept nogil:
     left, top = max(left, 0), max(top, 0)
-    right, bottom = min(right, width), min(bottom, <int>floors.shape[0])
+    right, bottom = min(right, floors.width), min(bottom, floors.height)
     if left < right and top < bottom:
-        kernels().raise_floor(&floors[top, left], floors.shape[1], right - left, bottom - top,
-                              saliency // FULL_ENTROPY)
+        kernels().raise_floor(floors.values + top * floors.stride + left, floors.stride, right - left,
+                              bottom - top, saliency >> 16)
 
 
-def maxima(Neighbour finer, Neighbour own, Neighbour coarser, int window, int32_t least):
+cdef bint is_maximum(Level finer, Level own, Level coarser, sx_pixel at, int32_t saliency,
+                     int half) noexcept nogil:
+    """Ties go to the finer level, then to reading order. What is known is asked first, as it costs least."""
+    cdef sx_pixel[3][WIDEST_WINDOW * WIDEST_WINDOW] rivals
+    cdef int32_t[WIDEST_WINDOW * WIDEST_WINDOW] values
+    cdef int below, beside, above, i
+    if ((below := finer.rivals(own, at, saliency, half, rivals[0])) < 0
+            or (above := coarser.rivals(own, at, saliency, half, rivals[2])) < 0
+            or (beside := own.rivals(own, at, saliency, half, rivals[1])) < 0):
+        return False
+    coarser.saliency.settle(rivals[2], above, values)
+    for i in range(above):
+        if values[i] > saliency:
+            return False
+    own.saliency.settle(rivals[1], beside, values)
+    for i in range(beside):
+        if values[i] > saliency - (rivals[1][i].y < at.y or rivals[1][i].y == at.y and rivals[1][i].x < at.x):
+            return False
+    finer.saliency.settle(rivals[0], below, values)
+    for i in range(below):
+        if values[i] >= saliency:
+            return False
+    return True
+
+
+def maxima(Level finer not None, Level own not None, Level coarser not None, int window, int32_t least):
     """Return (N, 3) rows of x, y and saliency for the maxima on the middle level that reach `least`."""
-    cdef LevelSaliency level = own.level
-    cdef int width = level.width, height = level.height, half = window // 2, x, y, i, reached
-    cdef int16_t[:, ::1] floors = np.full((height, width + 32), max(least // FULL_ENTROPY, 1), np.int16)
-    cdef int32_t[::1] columns = np.empty(width + 2, np.int32)
-    cdef int32_t[::1] places = np.empty(window * window + 2, np.int32)
+    cdef LevelSaliency level = own.saliency
+    cdef int width = level.width, height = level.height, half = window // 2, y, i
+    cdef Memory floor_memory = allocate(2 * height * level.stride)
+    cdef Floors floors = Floors(<int16_t*>floor_memory.start, width, height, level.stride)
+    cdef Memory row_memory = allocate(width * (sizeof(sx_pixel) + sizeof(int32_t)))
+    cdef sx_pixel* pixels = <sx_pixel*>row_memory.start
+    cdef int32_t* values = <int32_t*>(pixels + width)
     # No two maxima share a window.
-    cdef Py_ssize_t room = (width // (half + 1) + 1) * (height // (half + 1) + 1)
+    cdef Py_ssize_t room = (width // (half + 1) + 1) * (height // (half + 1) + 1), count = 0, place
     cdef int32_t[:, ::1] found = np.empty((room, 3), np.int32)
-    cdef const int16_t* energies
-    cdef Py_ssize_t count = 0
-    cdef Peak peak
+    cdef int16_t lowest = max(least >> 16, 1)
+    cdef sx_pixel at
     with nogil:
-        finer.raise_floors(floors, width, half)
-        own.raise_floors(floors, width, half)
-        coarser.raise_floors(floors, width, half)
-        for y in range(height):
-            energies = level.energies + y * level.stride
-            reached = kernels().reach_floor(energies, &floors[y, 0], width, &columns[0])
-            for i in range(reached):  # with no decision between them, the entropies overlap in the processor
-                level.at(columns[i], y)
-            for i in range(reached):
-                x = columns[i]
-                if energies[x] < floors[y, x]:
-                    continue
-                peak = Peak(x, y, level.at(x, y))
-                if peak.saliency < least or peak.saliency // FULL_ENTROPY < floors[y, x]:
-                    continue
-                raise_floor(floors, width, x - half, y, x + half + 1, y + half + 1, peak.saliency)
-                if not (own.beats(peak, half, 0, &places[0]) or coarser.beats(peak, half, 1, &places[0])
-                        or finer.beats(peak, half, -1, &places[0])):
-                    found[count, 0], found[count, 1], found[count, 2] = x, y, peak.saliency
+        for place in range(height * floors.stride):
+            floors.values[place] = lowest
+        finer.raise_floors(own, &floors, half)
+        own.raise_floors(own, &floors, half)
+        coarser.raise_floors(own, &floors, half)
+        for y in range(height + half):
+            for i in range(settle_row(level, &floors, y, pixels, values)):
+                at = pixels[i]
+                if values[i] >> 16 > floors.values[y * floors.stride + at.x]:
+                    raise_floor(&floors, at.x - half, y - half, at.x + half + 1, y + half + 1, values[i])
+            # The row whose window has now been seen whole.
+            for i in range(settle_row(level, &floors, y - half, pixels, values)):
+                if values[i] >= least and is_maximum(finer, own, coarser, pixels[i], values[i], half):
+                    found[count, 0], found[count, 1], found[count, 2] = pixels[i].x, pixels[i].y, values[i]
                     count += 1
     return found.base[:count].copy()
+
+
+cdef inline int settle_row(LevelSaliency level, const Floors* floors, int y, sx_pixel* pixels,
+                           int32_t* saliencies) noexcept nogil:
+    """List the pixels of a row that may reach their floors, with their saliencies."""
+    if not 0 <= y < level.height:
+        return 0
+    cdef int count = kernels().reach_floor(level.bounds + y * level.stride, floors.values + y * floors.stride,
+                                           level.width, y, pixels)
+    level.settle(pixels, count, saliencies)
+    return count

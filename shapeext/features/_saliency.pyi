@@ -3,7 +3,6 @@ import numpy as np
 from shapeext.features._edges import Contours
 
 DIRECTIONS: int
-KEY_ROWS: int
 
 class Circle:
     energy_unit: float
@@ -21,7 +20,6 @@ class Circle:
 class LevelSaliency:
     contours: Contours
     circle: Circle
-    energy: np.ndarray
     def __init__(self, contours: Contours, circle: Circle) -> None: ...
-    def entropy(self) -> np.ndarray: ...
+    def maps(self) -> tuple[np.ndarray, np.ndarray]: ...
     def replace(self, saliency: np.ndarray) -> None: ...

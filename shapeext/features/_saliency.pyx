@@ -6,81 +6,101 @@ cimport cython
 from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport log
 
-from shapeext._kernels cimport SX_DIRECTIONS, SX_KEY_ROWS, kernels
+from shapeext._kernels cimport SX_DIRECTIONS, SX_FULL_ENTROPY, allocate, kernels
 
 DIRECTIONS = SX_DIRECTIONS
-KEY_ROWS = SX_KEY_ROWS
+
+cdef enum:
+    BATCH = 64
 
 
 cdef extern from * nogil:
     """
-    #define load_shared(place) __atomic_load_n(place, __ATOMIC_RELAXED)
-    #define store_shared(place, value) __atomic_store_n(place, value, __ATOMIC_RELAXED)
+    #define load_shared(place) __atomic_load_n(place, __ATOMIC_ACQUIRE)
+    #define store_shared(place, value) __atomic_store_n(place, value, __ATOMIC_RELEASE)
     """
-    uint16_t load_shared(uint16_t*)
-    void store_shared(uint16_t*, uint16_t)
+    int16_t load_shared(int16_t*)
+    void store_shared(int16_t*, int16_t)
 
 
 cdef class Circle:
     """Holds the tables of ``sx_circle``. Energy and entropy are integers of the units given here."""
 
-    def __cinit__(self, const int16_t[:, :, ::1] stamps, const float[:, :, ::1] weights,
-                  const float[:, :, ::1] spread, int bins, double limit, double energy_unit):
+    def __cinit__(self, const int16_t[:, :, ::1] stamps, const int16_t[::1] weights,
+                  const int16_t[:, :, ::1] spread, int bins, double limit, double energy_unit):
         self.arrays = stamps, weights, spread
-        self.tables = sx_circle(stamps.shape[1] // 2, stamps.shape[2], weights.shape[0] // 2, bins,
-                                limit * limit,
-                                &stamps[0, 0, 0], &weights[0, 0, 0], &spread[0, 0, 0])
-        self.energy_unit, self.entropy_unit = energy_unit, log(bins) / <int>FULL_ENTROPY
-        self.entropy_steps = 1 / self.entropy_unit
+        self.energy_unit, self.entropy_unit = energy_unit, log(bins) / <int>SX_FULL_ENTROPY
+        self.tables = sx_circle(stamps.shape[1] // 2, stamps.shape[2], <int>limit, bins, <int>(limit * limit),
+                                1 / self.entropy_unit, &stamps[0, 0, 0], &weights[0], &spread[0, 0, 0])
 
 
 @cython.final
 cdef class LevelSaliency:
-    """Energy times entropy on one level, in whole units, so that comparisons are exact."""
+    """Energy times entropy on one level, in whole units, so that comparisons are exact.
+
+    `bounds` starts as the energy. Where a saliency has been settled it holds the complement of its upper
+    16 bits, and `remainders` the lower.
+    """
 
     def __cinit__(self, Contours contours, Circle circle):
         self.contours, self.circle = contours, circle
-        self.height, self.width = contours.shape
-        cdef int top = circle.tables.energy_reach
+        self.height, self.width = contours.points.height, contours.points.width
+        cdef int margin = circle.tables.energy_reach
         self.stride = (self.width + circle.tables.stamp_stride + 63) // 32 * 32
-        buffer = np.zeros((self.height + 2 * top + 1, self.stride), np.int16)
-        cdef int16_t[:, ::1] padded = buffer
-        cdef Py_ssize_t left = 32 + (-<size_t>&padded[0, 0] & 63) // 2  # rows start on cache lines
-        cdef uint16_t[:, ::1] known = np.zeros((self.height, self.width), np.uint16)
-        self.known, self.entropies, self.energies = known, &known[0, 0], &padded[top, left]
-        self.energy = buffer[top:top + self.height, left:left + self.width]
+        self.bound_memory = allocate(2 * (self.height + 2 * margin + 1) * self.stride, zeroed=True)
+        self.remainder_memory = allocate(2 * self.height * self.stride)
+        self.bounds = <int16_t*>self.bound_memory.start + margin * self.stride + 32
+        self.remainders = <uint16_t*>self.remainder_memory.start
         with nogil:
-            kernels().energy(&contours.points, &circle.tables, &padded[top, left], self.stride)
+            kernels().energy(&contours.points, &circle.tables, self.bounds, self.stride)
 
-    cdef int32_t at(self, int x, int y) noexcept nogil:
-        # Threads that search neighbouring levels share this cache; they can only store the same value.
-        cdef uint16_t* place = self.entropies + y * <Py_ssize_t>self.width + x
-        cdef uint16_t entropy = load_shared(place)
-        cdef double exact
-        if entropy == 0:
-            if self.is_replaced:
-                return self.replacement[y, x]
-            exact = kernels().entropy(&self.contours.points, &self.circle.tables, x, y)
-            entropy = <uint16_t>min(max(exact * self.circle.entropy_steps + 0.5, 1), <int>FULL_ENTROPY)
-            store_shared(place, entropy)
-        return self.energies[y * self.stride + x] * <int32_t>entropy
+    cdef void settle(self, const sx_pixel* pixels, int count, int32_t* saliencies) noexcept nogil:
+        """Give the saliency at each pixel. Threads share what is settled; they can only store the same."""
+        cdef sx_pixel[BATCH] unknown
+        cdef int32_t[BATCH] rows
+        cdef int32_t[BATCH + 16] entropies
+        cdef int i = 0, j, waiting
+        cdef int16_t bound
+        cdef Py_ssize_t place
+        while i < count:
+            waiting = 0
+            while i < count and waiting < BATCH:
+                place = pixels[i].y * self.stride + pixels[i].x
+                bound = load_shared(self.bounds + place)
+                saliencies[i] = bound if bound >= 0 else ~bound << 16 | self.remainders[place]
+                unknown[waiting], rows[waiting] = pixels[i], i
+                waiting += bound >= 0
+                i += 1
+            kernels().entropies(&self.contours.points, &self.circle.tables, unknown, waiting, entropies)
+            for j in range(waiting):
+                saliencies[rows[j]] *= entropies[j]
+                remember(self, unknown[j].y * self.stride + unknown[j].x, saliencies[rows[j]])
 
-    def entropy(self):
-        """Return the entropy at every position."""
+    def maps(self):
+        """Return the energy and the entropy at every position. No saliency may have been settled yet."""
+        cdef int16_t[:, ::1] energy = np.empty((self.height, self.width), np.int16)
+        cdef int32_t[:, ::1] entropy = np.empty((self.height, self.width + 16), np.int32)
+        cdef Memory memory = allocate(self.width * sizeof(sx_pixel))
+        cdef sx_pixel* row = <sx_pixel*>memory.start
         cdef int x, y
         for y in range(self.height):
             PyErr_CheckSignals()
             with nogil:
                 for x in range(self.width):
-                    self.at(x, y)
-        return np.asarray(self.known)
+                    row[x], energy[y, x] = sx_pixel(x, y), self.bounds[y * self.stride + x]
+                kernels().entropies(&self.contours.points, &self.circle.tables, row, self.width,
+                                    &entropy[y, 0])
+        return energy.base, entropy.base[:, :self.width]
 
-    def replace(self, saliency):
-        """Answer with this int32 map from now on.
+    def replace(self, const int32_t[:, ::1] saliency):
+        """Settle every position at the value in this map."""
+        cdef Py_ssize_t x, y
+        with nogil:
+            for y in range(self.height):
+                for x in range(self.width):
+                    remember(self, y * self.stride + x, saliency[y, x])
 
-        The search for maxima skips positions by their energy, so that becomes the least which still
-        bounds the new saliency. An empty cache sends `at` to the map with no test on its usual path.
-        """
-        self.replacement, self.is_replaced = saliency, True
-        self.energy[...] = -(-saliency // <int>FULL_ENTROPY)
-        np.asarray(self.known)[...] = 0
+
+cdef inline void remember(LevelSaliency level, Py_ssize_t place, int32_t saliency) noexcept nogil:
+    level.remainders[place] = <uint16_t>saliency
+    store_shared(level.bounds + place, ~(saliency >> 16))

@@ -14,8 +14,7 @@ from shapeext._records import Record
 from shapeext._workers import count_workers, thread_pool
 from shapeext.features._circles import fit_circles
 from shapeext.features._edges import Contours
-from shapeext.features._peaks import Neighbour, maxima, seeds
-from shapeext.features._saliency import LevelSaliency
+from shapeext.features._peaks import Level, maxima
 from shapeext.features.affine import fit_ellipses, shape_matrices
 from shapeext.features.edge_map import EdgeMap
 from shapeext.features.edges import level_contours
@@ -153,17 +152,6 @@ def search(
     return regions, _gather_rows([found.descriptions for found in levels], order)
 
 
-class _Level(NamedTuple):
-    grid: Grid
-    saliency: LevelSaliency
-    seeds: np.ndarray
-
-    def seen_from(self, grid: Grid) -> Neighbour:
-        own = self.grid
-        x, y = (grid.x - own.x) / own.step, (grid.y - own.y) / own.step
-        return Neighbour(self.saliency, self.seeds, x, y, grid.step / own.step)
-
-
 class _LevelRegions(NamedTuple):
     circles: np.ndarray
     saliencies: np.ndarray
@@ -199,18 +187,15 @@ def _search_levels(
     circle = circle_tables(settings)
     strongest = 0  # so far: it only prunes what the final cut would drop
 
-    def prepare(grid: Grid) -> _Level:
+    def prepare(grid: Grid) -> Level:
         contours = edges.contours(grid, settings.weighted) if edges else level_contours(space, grid, settings)
-        saliency = level_saliency(contours, circle, settings)
-        return _Level(grid, saliency, seeds(saliency))
+        return Level(level_saliency(contours, circle, settings), grid)
 
-    def find(*three_levels: Future[_Level]) -> _LevelRegions:
+    def find(*three_levels: Future[Level]) -> _LevelRegions:
         nonlocal strongest
         finer, own, coarser = (future.result() for future in three_levels)
         grid, contours, least = own.grid, own.saliency.contours, max(1, int(settings.cut * strongest))
-        peaks = maxima(
-            finer.seen_from(grid), own.seen_from(grid), coarser.seen_from(grid), settings.window, least
-        )
+        peaks = maxima(finer, own, coarser, settings.window, least)
         strongest = max(strongest, peaks[:, 2].max(initial=0))
         circles, on_stroke = fit_circles(
             contours, peaks, settings.radius, settings.locality * settings.radius
@@ -227,7 +212,7 @@ def _search_levels(
     # A level is searched some tasks after its neighbours were started, so that threads seldom wait, and
     # is freed as soon as nothing needs it.
     with thread_pool(workers) as pool:
-        prepared: deque[Future[_Level]] = deque()
+        prepared: deque[Future[Level]] = deque()
         searches = []
         for number, grid in enumerate(grids):
             prepared.append(pool.submit(prepare, grid))

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -10,13 +10,14 @@ from shapeext._kernels import cache_aligned
 from shapeext._records import Record
 from shapeext.features._edges import Contours
 from shapeext.features._hooks import combine, weigh_points
-from shapeext.features._saliency import DIRECTIONS, KEY_ROWS, Circle, LevelSaliency
+from shapeext.features._saliency import DIRECTIONS, Circle, LevelSaliency
 from shapeext.features.edges import image_contours
 from shapeext.features.settings import DEFAULT_SETTINGS, RegionSettings
 from shapeext.io.images import ImageLike
 
 # Points are ignored from this many widths outside the circle, where w squared and w are down to 0.002.
 _ENERGY_WIDTHS, _ENTROPY_WIDTHS = 2.5, 3.5
+_LARGEST_SHORT = np.iinfo(np.int16).max
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,20 +34,19 @@ def saliency_maps(
 ) -> SaliencyMaps:
     """Measure circles of ``scale * settings.radius`` pixels, on a grid of `scale` pixels."""
     _, contours = image_contours(image, scale, settings)
-    level = LevelSaliency(contours, circle_tables(settings))
-    energy = level.energy * np.float32(level.circle.energy_unit)
-    entropy = level.entropy() * np.float32(level.circle.entropy_unit)
-    if settings.combination is None:
-        return SaliencyMaps(energy, entropy, energy * entropy)
-    combined = combine(settings.combination, level.energy, level.entropy()).astype(np.float32)
-    return SaliencyMaps(energy, entropy, combined * (level.circle.energy_unit * level.circle.entropy_unit))
+    circle = circle_tables(settings)
+    energy, entropy = LevelSaliency(contours, circle).maps()
+    hook = settings.combination
+    saliency = energy * entropy if hook is None else combine(hook, energy, entropy)
+    units = circle.energy_unit, circle.entropy_unit, circle.energy_unit * circle.entropy_unit
+    return SaliencyMaps(*map(partial(np.multiply, dtype=np.float32), (energy, entropy, saliency), units))
 
 
 def level_saliency(contours: Contours, circle: Circle, settings: RegionSettings) -> LevelSaliency:
     """Prepare a level for the search. Nothing bounds a user's combination, so it is evaluated everywhere."""
     level = LevelSaliency(contours, circle)
     if settings.combination is not None:
-        level.replace(combine(settings.combination, level.energy, level.entropy()))
+        level.replace(combine(settings.combination, *level.maps()))
     return level
 
 
@@ -61,17 +61,17 @@ def _tables(settings: RegionSettings) -> Circle:
     if not squared.any():
         raise ValueError("point_weight must be above 0 somewhere near the circle")
     side = len(squared)
-    energy_unit = squared.max(axis=2).sum() / (np.iinfo(np.int16).max - side**2 / 2)  # no sum can overflow
+    energy_unit = squared.max(axis=2).sum() / (_LARGEST_SHORT - side**2 / 2)  # no sum can overflow
     stamps = np.zeros((DIRECTIONS // 2 + 1, side, math.ceil((side + 16) / 32) * 32), np.int16)
     stamps[:-1, :, 16 : 16 + side] = np.rint(squared.transpose() / energy_unit)
 
     limit = settings.radius * (1 + _ENTROPY_WIDTHS * settings.locality)
-    weights = _point_weights(settings, limit)
-    above = KEY_ROWS // 2 - len(weights) // 2
-    weights = np.pad(weights, [(0, 0), (above, KEY_ROWS - above - len(weights)), (0, 0)])
-    spread = _bin_kernel(settings.bins)
-    tables = cache_aligned(stamps), cache_aligned(weights.astype(np.float32)), cache_aligned(spread)
-    return Circle(*tables, settings.bins, limit, energy_unit)
+    weights, spread = _point_weights(settings, limit), _bin_kernel(settings.bins)
+    bin_unit = weights.max(axis=2).sum() * spread.max() / (2 * _LARGEST_SHORT - len(weights) ** 2)
+    weights = np.r_[np.zeros(DIRECTIONS // 2), weights.ravel() * _LARGEST_SHORT]
+    spread = spread / max(bin_unit, spread.max() / _LARGEST_SHORT)
+    stamps, weights, spread = (cache_aligned(np.rint(t).astype(np.int16)) for t in (stamps, weights, spread))
+    return Circle(stamps, weights, spread, settings.bins, limit, energy_unit)
 
 
 _remembered_tables = lru_cache(maxsize=8)(_tables)
@@ -103,6 +103,5 @@ def _bin_kernel(bins: int) -> np.ndarray:
     direction = key // 2 + key % 2 * (DIRECTIONS // 2)
     apart = (np.arange(bins) - direction[:, None] * bins / DIRECTIONS + bins / 2) % bins - bins / 2
     kernel = np.exp(-(apart**2) / 2)
-    kernel[kernel < 1e-12] = 0  # denormal numbers are slow
     kernel = np.pad(kernel / kernel.sum(axis=1, keepdims=True), [(0, 0), (0, -bins % 32)])
-    return np.ascontiguousarray(kernel.reshape(DIRECTIONS, -1, 32).swapaxes(0, 1), np.float32)
+    return kernel.reshape(DIRECTIONS, -1, 32).swapaxes(0, 1)

@@ -9,7 +9,7 @@ import numpy as np
 from shapeext._kernels import Plane
 from shapeext.features._scale_space import contrast_and_noise, resample
 
-# Enlarging an image multiplies its memory, and contour keys hold columns in 19 bits.
+# Enlarging an image multiplies its memory, and kernels hold positions in single precision.
 MAX_LEVEL_PIXELS = 1_000_000_000
 MAX_LEVEL_SIDE = 500_000
 

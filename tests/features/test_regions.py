@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist
 from skimage import data, filters, measure, segmentation
 
 import shapeext as sx
-from shapeext.features._peaks import Neighbour, maxima, seeds
+from shapeext.features._peaks import Level, maxima
 from shapeext.features._saliency import LevelSaliency
 from shapeext.features.edges import level_contours
 from shapeext.features.saliency import circle_tables
@@ -67,11 +67,9 @@ def test_pruning_finds_exactly_the_maxima_of_the_dense_maps(window, instruction_
     grids = [space.grid(step) for step in (1, 1.1, 1.21)]
     levels = [LevelSaliency(level_contours(space, grid, settings), circle_tables(settings)) for grid in grids]
     places = [((grids[1].x - g.x) / g.step, (grids[1].y - g.y) / g.step, 1.1 / g.step) for g in grids]
-    found = maxima(
-        *(Neighbour(v, seeds(v), *place) for v, place in zip(levels, places, strict=True)), window, 10**7
-    )
+    dense = [np.multiply(*level.maps(), dtype=np.int64) for level in levels]
+    found = maxima(*map(Level, levels, grids), window, 10**7)
 
-    dense = [level.energy.astype(np.int64) * level.entropy() for level in levels]
     # Ties go to the finer level, then to reading order.
     dense = [(c << 18) - (i << 16) - np.arange(c.size).reshape(c.shape) for i, c in enumerate(dense)]
     y, x = np.indices(dense[1].shape)
