@@ -2,23 +2,25 @@
 
 import argparse
 import importlib
+import re
+from itertools import chain
 from pathlib import Path
 
-import cv2
-from threadpoolctl import threadpool_limits
-
 import shapeext as sx
+from benchmarks.timing import hold_libraries_to_one_thread
 
 # Each is a module here whose `tables(data)` yields a title, a header and rows.
 SECTIONS = [
+    "image_calls",
     "feature_speed",
+    "other_calls",
+    "commands",
     "repeatability",
     "affine_regions",
     "categories",
     "ingredients",
     "category_speed",
     "stress",
-    "survey",
     "parts",
     "part_speed",
     "spectrum",
@@ -34,22 +36,37 @@ def cell(value):
     return str(value)
 
 
+def replace_table(page, title, table):
+    """Put `table` in place of the first one under a heading of the page."""
+    pattern = rf"(^### {re.escape(title)}\n\n)(?:\|.*\n)*"
+    text, count = re.subn(pattern, lambda match: match[1] + table, page.read_text(), flags=re.MULTILINE)
+    if count != 1:
+        raise ValueError(f"{page} needs one heading {title!r}, and has {count}")
+    page.write_text(text)
+
+
 def main():
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument(
         "--data", type=Path, required=True, help="the folder that docs/benchmarks.md describes"
     )
+    parser.add_argument(
+        "--page", type=Path, help="a Markdown page whose tables to replace, by their headings"
+    )
     parser.add_argument("sections", nargs="*", default=SECTIONS, help=f"any of {', '.join(SECTIONS)}")
     arguments = parser.parse_args()
     modules = [importlib.import_module(f"benchmarks.{section}") for section in arguments.sections]
-    cv2.setNumThreads(1)
+    hold_libraries_to_one_thread()
     sx.show_config()
-    with threadpool_limits(1):
-        for module in modules:
-            for title, header, rows in module.tables(arguments.data):
-                print(f"\n### {title}\n")
-                for row in (header, ["---"] * len(header), *rows):
-                    print(f"| {' | '.join(map(cell, row))} |", flush=True)
+    for module in modules:
+        for title, header, rows in module.tables(arguments.data):
+            print(f"\n### {title}\n")
+            table = ""
+            for row in chain([header, ["---"] * len(header)], rows):
+                table += (line := f"| {' | '.join(map(cell, row))} |\n")
+                print(line, end="", flush=True)
+            if arguments.page:
+                replace_table(arguments.page, title, table)
 
 
 if __name__ == "__main__":

@@ -1,9 +1,7 @@
 """The time and memory that rigid parts take."""
 
-import multiprocessing
 import tempfile
 import time
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import cv2
@@ -12,7 +10,7 @@ import numpy as np
 import shapeext as sx
 from benchmarks.drawings import SYMBOLS, counted_right, drawing, symbol
 from benchmarks.parts import scenes, templates
-from benchmarks.timing import milliseconds, peak_bytes
+from benchmarks.timing import alone, milliseconds, peak_bytes
 
 
 def find_and_sift(template, image):
@@ -60,9 +58,6 @@ def tables(data):
     worst = np.max([training(template) for template in templates(data)], axis=0)
     yield "Rigid training, the worst of 12 parts", ["Time, ms", "Model, kB"], [worst.tolist()]
 
-    rows = []
-    for size in ((3160, 2215, 30), (10_000, 7000, 300)):
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-            rows.append(pool.submit(count_symbols, *size).result())
+    rows = [alone(count_symbols, *size) for size in ((3160, 2215, 30), (10_000, 7000, 300))]
     header = ["MP", "Symbols", "Counted right", "Other hits", "Seconds", "Seconds per MP", "Peak memory, MB"]
     yield "Ten kinds of symbol on a drawing", header, rows

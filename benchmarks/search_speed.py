@@ -1,21 +1,18 @@
 """Speed of indexing and searching beside pHash and faiss, and what killing the indexer does."""
 
 import itertools
-import multiprocessing
 import os
-import re
 import subprocess
 import sys
 import tempfile
 import time
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
 import shapeext as sx
-from benchmarks.timing import milliseconds
+from benchmarks.timing import alone, milliseconds, peak_bytes
 from shapeext.io.files import list_images
 from tests.retrieval.crashes import kill_repeatedly
 
@@ -78,7 +75,7 @@ def build(path, real, count):
 def peak_megabytes(path, queries):
     with sx.Index(path) as index:
         index.search_many(queries, workers=1)
-    return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
+    return peak_bytes() / 1e6
 
 
 def searching(path, real, count):
@@ -93,8 +90,7 @@ def searching(path, real, count):
             len({f"photos/{row // CHUNK}/{row % CHUNK}.jpg" for row in rows} & set(hits.keys))
             for hits, rows in zip(index.search_many(queries), flat.search(queries, 10)[1], strict=True)
         ]
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
-            megabytes = fresh.submit(peak_megabytes, path, queries).result()
+        megabytes = alone(peak_megabytes, path, queries)
         for batch in (queries[:1], queries):
             ours, theirs = milliseconds(
                 lambda batch=batch: index.search_many(batch, workers=1),

@@ -1,16 +1,28 @@
 """Images that are all edges, with thresholds at zero, beside a photograph of the same size."""
 
+from functools import partial
+
 import numpy as np
 
-from benchmarks.feature_speed import photographs
-from benchmarks.timing import measured
+import shapeext as sx
+from benchmarks.image_calls import model
+from benchmarks.images import horse, photographs
+from benchmarks.timing import alone, bytes_taken, milliseconds
 
+EVERY_EDGE = sx.RegionSettings(low=0, high=0, cut=0)
 CALLS = {
-    "features": "sx.extract_features(image, settings=sx.RegionSettings(low=0, high=0, cut=0), workers=1)",
-    "category": "category.find(image, min_score=0, workers=1)",
-    "rigid": "rigid.find(image, min_score=0, workers=1)",
-    "signature": "sx.signature(image)",
+    "features": lambda image: sx.extract_features(image, settings=EVERY_EDGE, workers=1),
+    "category": lambda image: model("category").find(image, min_score=0, workers=1),
+    "rigid": lambda image: model("rigid").find(image, min_score=0, workers=1),
+    "signature": sx.signature,
 }
+
+
+def time_and_memory(name, image):
+    CALLS[name](horse())
+    call = partial(CALLS[name], image)
+    memory = bytes_taken(call) + image.nbytes
+    return np.array([*milliseconds(call, seconds=0.3), memory])
 
 
 def tables(data):
@@ -25,11 +37,11 @@ def tables(data):
         "grating of 5 px": np.sin((x + 0.3 * y) * 1.2) / 2 + 0.5,
         "grating of 12 px": np.sin((x + 0.3 * y) * 0.5) / 2 + 0.5,
     }
-    usual = {name: measured(call, photograph) for name, call in CALLS.items()}
+    usual = {name: alone(time_and_memory, name, photograph) for name in CALLS}
 
     def ratios(name, pattern):
-        time, memory = measured(CALLS[name], (255 * pattern).astype(np.uint8))
-        return f"{time / usual[name][0]:.1f}, {(memory + 1) / (usual[name][1] + 1):.1f}"
+        time, memory = alone(time_and_memory, name, (255 * pattern).astype(np.uint8)) / usual[name]
+        return f"{time:.1f}, {memory:.1f}"
 
     rows = ([title, *(ratios(name, pattern) for name in CALLS)] for title, pattern in patterns.items())
     yield "Time and memory, as multiples of a 2 MP photograph's", ["Image", *CALLS], rows

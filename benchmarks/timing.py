@@ -1,32 +1,25 @@
 """Fair measurements of time and memory."""
 
-import subprocess
-import sys
-import tempfile
+import multiprocessing
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
+import cv2
 import numpy as np
+from threadpoolctl import threadpool_limits
 
-_ALONE = """
-import sys, time, cv2, numpy as np, shapeext as sx
-from benchmarks.timing import peak_bytes, restart_peak
-from skimage import data
-cv2.setNumThreads(1)
-horse = sx.Example(np.pad(data.horse()[::2, ::2], 8, constant_values=True))
-{models}
-def call(image): return {call}
-image = np.load(sys.argv[1])
-call(data.camera()[:128, :128].copy())
-before, times = restart_peak(), []
-while len(times) < 2 or sum(times) < 0.3:
-    start = time.perf_counter(); call(image); times.append(time.perf_counter() - start)
-print(1000 * min(times), (peak_bytes() - before) / image.size)
-"""
+
+def hold_libraries_to_one_thread():
+    cv2.setNumThreads(1)
+    threadpool_limits(1)
 
 
 def milliseconds(*calls, seconds=2.0):
     """Return each call's best time. The calls take turns, so that a busy moment slows them all."""
+    # Once it has freed a large block, glibc keeps such memory, as in any program that has run for a while.
+    # That takes a quarter off SIFT's time.
+    np.empty(32_000_000, np.uint8)
     best = [float("inf")] * len(calls)
     end, rounds = time.perf_counter() + seconds, 0
     while rounds < 2 or time.perf_counter() < end:
@@ -43,21 +36,15 @@ def peak_bytes():
     return 1024 * int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
 
 
-def restart_peak():
-    """Lower the high-water mark to the memory now in use, and return that."""
-    Path("/proc/self/clear_refs").write_text("5")
-    return peak_bytes()
+def bytes_taken(call):
+    """Return how far a call raises this process's memory at its peak."""
+    Path("/proc/self/clear_refs").write_text("5")  # lowers the mark to what is in use
+    before = peak_bytes()
+    call()
+    return peak_bytes() - before
 
 
-def measured(call, image):
-    """Return the milliseconds and the peak bytes a pixel of an expression, in a process of its own.
-
-    It may use `image`, and the models `category` and `rigid`.
-    """
-    models = "; ".join(
-        f"{name} = sx.train([horse], {name!r})" for name in ("category", "rigid") if name in call
-    )
-    with tempfile.TemporaryDirectory() as folder:
-        np.save(Path(folder, "image.npy"), image)
-        command = [sys.executable, "-c", _ALONE.format(call=call, models=models), Path(folder, "image.npy")]
-        return tuple(map(float, subprocess.check_output(command).split()))
+def alone(function, *arguments):
+    """Call a function in a new process, whose memory nothing else has used."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), hold_libraries_to_one_thread) as pool:
+        return pool.submit(function, *arguments).result()
