@@ -36,9 +36,7 @@ class NearestCluster:
         """Learn one cluster for each label from (N, D) signatures. A cluster may have a single one."""
         rows, names = _rows(signatures), np.asarray(labels)
         if names.shape != (len(rows),) or not len(rows):
-            raise ValueError(
-                f"labels must have one value for each of the {len(rows)} signatures, at least one"
-            )
+            raise ValueError(f"labels must have a value for each of the {len(rows)} signatures, at least one")
         self.labels, numbers = np.unique(names, return_inverse=True)
         members = np.split(rows[np.argsort(numbers, kind="stable")], np.bincount(numbers).cumsum()[:-1])
         self.centroids = np.array([cluster.mean(axis=0) for cluster in members])
@@ -46,9 +44,8 @@ class NearestCluster:
         offsets = rows - self.centroids[numbers]
         variances, directions = np.linalg.eigh(offsets.T @ offsets / len(rows))
         sphere = variances.mean() or 1.0
-        self._whitening = directions / np.sqrt(
-            (1 - self.shrinkage) * variances.clip(0) + self.shrinkage * sphere
-        )
+        shrunk = (1 - self.shrinkage) * variances.clip(0) + self.shrinkage * sphere
+        self._whitening = directions / np.sqrt(shrunk)
         # Once whitened, a cluster's covariance is `pooling` in every direction, and more along a few axes.
         self._axes = []
         for cluster, centroid in zip(members, self.centroids, strict=True):

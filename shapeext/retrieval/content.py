@@ -68,6 +68,5 @@ def _ellipse(space: ScaleSpace, mask: ScaleSpace | None, grid: Grid) -> Ellipse:
     short, long = np.sqrt(2 * np.maximum(variances, 1))
     short = max(short, long / _LONGEST)
     radius = (short * long) ** 0.5
-    return Ellipse(
-        grid.to_image(centre), radius * grid.step, directions * (short, long) @ directions.T / radius
-    )
+    shape = directions * (short, long) @ directions.T / radius
+    return Ellipse(grid.to_image(centre), radius * grid.step, shape)

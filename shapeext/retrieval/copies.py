@@ -46,13 +46,8 @@ def thumbnail(image: ImageLike) -> Thumbnail:
     step = max((space.width * space.height) ** 0.5 / _SIDE, 1 / _MOST_ENLARGED)
     pixels = np.ascontiguousarray(space.sample(space.grid(step)))
     cells = np.array(pixels.shape) / _GLANCE
-    glance = ndimage.affine_transform(
-        ndimage.uniform_filter(pixels, 2 * (cells // 2).astype(int) + 1),
-        cells,
-        (cells - 1) / 2,
-        (_GLANCE,) * 2,
-        order=1,
-    )
+    averaged = ndimage.uniform_filter(pixels, 2 * (cells // 2).astype(int) + 1)
+    glance = ndimage.affine_transform(averaged, cells, (cells - 1) / 2, (_GLANCE, _GLANCE), order=1)
     glance -= glance.mean()
     features = extract_features(pixels, oriented=True, max_count=_FEATURES, workers=1)
     extent = np.array([space.height, space.width]) / step

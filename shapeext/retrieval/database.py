@@ -44,7 +44,8 @@ class Database:
         self.name = "the index" if path is None else f"index {path}"
         self._lock = threading.RLock()
         if path is not None and not (path.exists() or (new_meta and path.parent.is_dir())):
-            raise FileNotFoundError(errno.ENOENT, "No such index" + " folder" * bool(new_meta), str(path))
+            missing = "No such index folder" if new_meta else "No such index"
+            raise FileNotFoundError(errno.ENOENT, missing, str(path))
         with self._guarded():
             # A nameless database lives in memory, and spills to a temporary file once it outgrows its cache.
             self._connection = sqlite3.connect(

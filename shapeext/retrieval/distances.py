@@ -34,8 +34,9 @@ def spectrum_distance(a: ArrayLike, b: ArrayLike, metric: str = "euclidean", *, 
         a, b = spectrum_moments(a), spectrum_moments(b)
     elif metric == "hellinger":
         a, b = np.sqrt(a / 2), np.sqrt(b / 2)
-    order = 2 if metric != "lp" else p if p == np.inf else _checks.number("p", p, 1)
-    return np.linalg.norm(a - b, order, axis=-1)
+    elif metric == "lp":
+        return np.linalg.norm(a - b, p if p == np.inf else _checks.number("p", p, 1), axis=-1)
+    return np.linalg.norm(a - b, axis=-1)
 
 
 def spectrum_moments(spectra: np.ndarray) -> np.ndarray:

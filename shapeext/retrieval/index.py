@@ -2,32 +2,27 @@
 
 import math
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
 from contextlib import nullcontext
-from numbers import Integral
 from pathlib import Path
-from typing import Any, Self, TypeAlias
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from shapeext import _checks
-from shapeext._executors import check_executor
-from shapeext._workers import count_workers, thread_map, thread_pool
+from shapeext._workers import count_workers
 from shapeext.io.files import PathLike, as_path, list_images
 from shapeext.io.images import ImageLike
+from shapeext.retrieval.arguments import Query, check_iterable, check_key, check_label, query_vectors
 from shapeext.retrieval.clusters import NearestCluster
-from shapeext.retrieval.indexing import deleted_files, index_files
+from shapeext.retrieval.indexing import add_files
 from shapeext.retrieval.neighbours import Neighbours
-from shapeext.retrieval.progress import progress_bar
+from shapeext.retrieval.pruning import deleted_files
 from shapeext.retrieval.recipe import Recipe, SpectrumSettings
-from shapeext.retrieval.results import Changes, Entries, Hits, Skipped, objects
+from shapeext.retrieval.results import Changes, Entries, Hits, Skipped, objects, skipped_changes
 from shapeext.retrieval.store import Entry, Key, Store, StoredKey, signature_entry
-
-Query: TypeAlias = ImageLike | Sequence[float]
-
-_AHEAD_FOR_EXECUTORS = 1024  # their size is unknown, and a waiting task holds only a path
 
 
 class Index:
@@ -80,10 +75,10 @@ class Index:
             Show a progress bar.
         """
         if not callable(label):
-            _label("label", label)
+            check_label("label", label)
         paths = list_images(folder_or_paths)
-        files = ((path, _label("label", label(path) if callable(label) else label)) for path in paths)
-        return self._add_files(files, len(paths), workers, executor, progress)
+        files = ((path, check_label("label", label(path) if callable(label) else label)) for path in paths)
+        return add_files(self._store, files, len(paths), workers, executor, progress)
 
     def migrate(
         self,
@@ -98,29 +93,11 @@ class Index:
         Entries from `add_signatures` have no image to read again, and come back as skipped.
         """
         with nullcontext(old) if isinstance(old, Index) else Index(old, create=False) as source:
-            rows = [row[1:] for page in source._store.pages("key, label", "TRUE") for row in page]
-            files = [(Path(str(source._store.shown(k))), label) for k, label in rows if isinstance(k, bytes)]
-        names = objects(key for key, _ in rows if not isinstance(key, bytes))
-        left = Changes(names, *(objects([text] * len(names)) for text in ("skipped", "it has no file")))
-        return Changes.concatenate([self._add_files(files, len(files), workers, executor, progress), left])
-
-    def _add_files(
-        self,
-        files: Iterable[tuple[Path, str | None]],
-        count: int,
-        workers: int | None,
-        executor: Executor | None,
-        progress: bool,
-    ) -> Changes:
-        executor = None if executor is None else check_executor(executor)
-        workers = count_workers(workers)
-        ahead = 4 * workers if executor is None else _AHEAD_FOR_EXECUTORS
-        table = np.empty((count, 3), object)
-        with thread_pool(workers) as pool, progress_bar(count, progress) as advance:
-            for row, outcome in enumerate(index_files(self._store, files, executor or pool, ahead)):
-                table[row] = outcome
-                advance(1)
-        return Changes(*table.T)
+            rows = source._store.listing("label", "TRUE")
+            files = [(source._store.path(key), label) for key, label in rows if isinstance(key, bytes)]
+        fileless = skipped_changes({key: "it has no file" for key, _ in rows if not isinstance(key, bytes)})
+        changes = add_files(self._store, files, len(files), workers, executor, progress)
+        return Changes.concatenate([changes, fileless])
 
     def add_signatures(
         self, keys: Iterable[Key | PathLike], array: ArrayLike, labels: Iterable[str | None] | None = None
@@ -130,10 +107,9 @@ class Index:
         A key that is already there is replaced. A row of zeros is a blank image.
         """
         vectors = self._store.recipe.check_vectors("array", array)
-        names = [_name(key) for key in _items("keys", keys)]
-        texts = (
-            [None] * len(names) if labels is None else [_label("labels", x) for x in _items("labels", labels)]
-        )
+        names = [check_key(key) for key in check_iterable("keys", keys)]
+        labels = [None] * len(names) if labels is None else labels
+        texts = [check_label("labels", label) for label in check_iterable("labels", labels)]
         if not len(names) == len(vectors) == len(texts):
             raise ValueError(f"there are {len(names)} keys, {len(vectors)} rows and {len(texts)} labels")
         self._store.write(map(signature_entry, map(Entry, names, texts), vectors))
@@ -144,7 +120,8 @@ class Index:
         A `Path` that is not an entry is taken for a folder, even if it is gone; a string only if it exists.
         """
         stored: list[StoredKey] = []
-        for key in [keys] if isinstance(keys, str | os.PathLike | int | np.integer) else _items("keys", keys):
+        is_single = isinstance(keys, str | os.PathLike | int | np.integer)
+        for key in check_iterable("keys", [keys] if is_single else keys):
             if entry := self._find(key):
                 stored.append(entry.key)
             elif isinstance(key, os.PathLike) or (isinstance(key, str) and key and Path(key).is_dir()):
@@ -183,7 +160,8 @@ class Index:
         count = math.inf if k is None else _checks.integer("k", k)
         reach = math.inf if radius is None else _checks.number("radius", radius, 0)
         workers = count_workers(workers)
-        return self._neighbours.search(self._vectors(queries, workers), count, reach, workers)
+        vectors = query_vectors(queries, self._store.recipe, workers)
+        return self._neighbours.search(vectors, count, reach, workers)
 
     def classify(
         self, queries: Iterable[Query], method: str = "neighbour", *, workers: int | None = None
@@ -193,7 +171,7 @@ class Index:
         A blank image gets None.
         """
         _checks.choice("method", method, ("neighbour", "cluster"))
-        vectors = self._vectors(queries, count_workers(workers))
+        vectors = query_vectors(queries, self._store.recipe, count_workers(workers))
         known = list(self._store.entries("problem IS NULL AND label IS NOT NULL"))
         if not known:
             raise ValueError(f"{self._store.name} has no labels: give some to add or add_signatures")
@@ -232,7 +210,7 @@ class Index:
     def signatures(self, keys: Iterable[Key | PathLike]) -> np.ndarray:
         """Return the stored signatures of `keys`, one a row."""
         blobs = []
-        for key in _items("keys", keys):
+        for key in check_iterable("keys", keys):
             if not (entry := self._find(key)) or entry.problem:
                 raise ValueError(f"{key} has no signature in {self._store.name}")
             blobs.append(entry.signature)
@@ -243,7 +221,7 @@ class Index:
         entry = self._find(key)
         if entry is None or entry.problem or not isinstance(entry.key, bytes):
             return None
-        return Path(str(self._store.shown(entry.key)))
+        return self._store.path(entry.key)
 
     def close(self) -> None:
         """Release the file. Every change is already on disk."""
@@ -266,49 +244,8 @@ class Index:
         return "Index()" if self.path is None else f"Index({str(self.path)!r})"
 
     def _find(self, key: Key | PathLike) -> Entry | None:
-        name = _name(key)
-        if isinstance(name, int) or "\0" in name:
-            return self._store.get(name)
-        # A path that is not valid Unicode cannot have been stored as a name.
-        is_text = name.encode(errors="ignore").decode() == name
-        return (self._store.get(name) if is_text else None) or self._store.get(self._store.file_key(name))
+        return self._store.find(check_key(key))
 
     def _listing(self, column: str, where: str) -> tuple[np.ndarray, np.ndarray]:
-        rows = [row for page in self._store.pages(f"key, {column}", where) for row in page]
-        return objects(self._store.shown(row[1]) for row in rows), objects(row[2] for row in rows)
-
-    def _vectors(self, queries: Iterable[Query], workers: int) -> np.ndarray:
-        recipe = self._store.recipe
-        items = list(_items("queries", queries))
-        images = [row for row, query in enumerate(items) if not _is_signature(query)]
-        for row, vector in zip(
-            images, thread_map(recipe.describe, [items[i] for i in images], workers), strict=True
-        ):
-            items[row] = vector
-        rows = [recipe.check_vectors("a query", [item]) for item in items]
-        return np.array(rows, np.float32).reshape(len(rows), recipe.length)
-
-
-def _is_signature(query: Any) -> bool:
-    return isinstance(query, list | tuple) or getattr(query, "ndim", None) == 1
-
-
-def _items(name: str, values: Any) -> Iterable[Any]:
-    if isinstance(values, str | bytes) or not isinstance(values, Iterable):
-        raise TypeError(f"{name} must be a list, not {type(values).__name__}")
-    return values
-
-
-def _name(key: Any) -> Key:
-    if isinstance(key, str | os.PathLike):
-        return str(os.fspath(key))
-    if isinstance(key, Integral):
-        return _checks.integer("a key", key, -(2**63), 2**63 - 1)
-    raise TypeError(f"a key must be a string, a path or an integer, not {type(key).__name__}")
-
-
-def _label(name: str, value: Any) -> str | None:
-    if not isinstance(value, str | None):
-        raise TypeError(f"{name} must be text, not {type(value).__name__}")
-    # A label taken from a folder's name may not be valid Unicode.
-    return value and value.encode(errors="replace").decode()
+        rows = self._store.listing(column, where)
+        return objects(self._store.shown(key) for key, _ in rows), objects(value for _, value in rows)

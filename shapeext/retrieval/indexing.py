@@ -1,31 +1,49 @@
-"""Reading new and changed files into a store, and finding the deleted ones."""
+"""Reading new and changed files into a store."""
 
-import os
 import time
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor, Future
-from functools import cache
 from itertools import starmap
 from pathlib import Path
 from typing import NamedTuple
 
-from shapeext._executors import in_order
+import numpy as np
+
+from shapeext._executors import check_executor, in_order
+from shapeext._workers import count_workers, thread_pool
+from shapeext.retrieval.progress import progress_bar
 from shapeext.retrieval.recipe import Recipe
-from shapeext.retrieval.store import Entry, Store, signature_entry
+from shapeext.retrieval.results import Changes
+from shapeext.retrieval.store import Entry, Key, Store, signature_entry
 
 _COMMIT_SECONDS = 1.0  # the most work that a crash can undo, besides the files being read
-
-
-class Outcome(NamedTuple):
-    key: str
-    outcome: str
-    reason: str | None
+_AHEAD_FOR_EXECUTORS = 1024  # their size is unknown, and a waiting task holds only a path
 
 
 class _Job(NamedTuple):
     key: bytes
     label: str | None
     old: Entry | None
+
+
+def add_files(
+    store: Store,
+    files: Iterable[tuple[Path, str | None]],
+    count: int,
+    workers: int | None,
+    executor: Executor | None,
+    progress: bool,
+) -> Changes:
+    """Bring `count` (path, label) pairs up to date in the store. The options are those of `Index.add`."""
+    executor = None if executor is None else check_executor(executor)
+    workers = count_workers(workers)
+    ahead = 4 * workers if executor is None else _AHEAD_FOR_EXECUTORS
+    table = np.empty((count, 3), object)
+    with thread_pool(workers) as pool, progress_bar(count, progress) as advance:
+        for row, change in enumerate(_write(store, _readings(store, files, executor or pool, ahead))):
+            table[row] = change
+            advance(1)
+    return Changes(*table.T)
 
 
 def read_file(path: str, key: bytes, recipe: Recipe) -> Entry:
@@ -44,14 +62,14 @@ def read_file(path: str, key: bytes, recipe: Recipe) -> Entry:
         return (Entry(key) if may_pass else entry)._replace(problem=reason.encode(errors="replace").decode())
 
 
-def index_files(
-    store: Store, files: Iterable[tuple[Path, str | None]], executor: Executor, ahead: int
-) -> Iterator[Outcome]:
-    """Store (path, label) pairs in order, with at most `ahead` of them under way."""
+def _write(
+    store: Store, readings: Iterable[tuple[_Job, Entry | None]]
+) -> Iterator[tuple[Key, str, str | None]]:
+    """Store the readings in order, and yield a row of `Changes` for each."""
     entries: list[Entry] = []
     labels: list[tuple[str, bytes]] = []
     deadline = time.monotonic() + _COMMIT_SECONDS
-    for (key, label, old), new in _readings(store, files, executor, ahead):
+    for (key, label, old), new in readings:
         if new is None or (new.size is None and old is not None and old.signature is not None):
             assert old is not None
             outcome = "kept" if new else "skipped" if old.problem else "unchanged"
@@ -63,7 +81,7 @@ def index_files(
         if (entries or labels) and time.monotonic() > deadline:
             store.write(entries, labels)
             entries, labels, deadline = [], [], time.monotonic() + _COMMIT_SECONDS
-        yield Outcome(str(store.shown(key)), outcome, (new or old or Entry(key)).problem)
+        yield store.shown(key), outcome, (new or old or Entry(key)).problem
     if entries or labels:
         store.write(entries, labels)
 
@@ -71,7 +89,7 @@ def index_files(
 def _readings(
     store: Store, files: Iterable[tuple[Path, str | None]], executor: Executor, ahead: int
 ) -> Iterator[tuple[_Job, Entry | None]]:
-    """Yield each file with its new entry, or None if it has not changed."""
+    """Yield each file with its new entry, or None if it has not changed. At most `ahead` are under way."""
     recipe, unchanged = store.recipe, Future[Entry | None]()
     unchanged.set_result(None)
 
@@ -95,27 +113,3 @@ def file_stamp(path: str) -> tuple[int, int]:
     except OSError:
         return -1, -1
     return status.st_size, status.st_mtime_ns
-
-
-def deleted_files(store: Store, whole_folders: bool) -> list[bytes]:
-    """List entries whose file is gone. A missing or empty folder may only be unmounted."""
-
-    @cache
-    def is_in_use(folder: Path) -> bool:
-        try:
-            with os.scandir(folder) as listing:
-                return any(listing)
-        except OSError:
-            return False
-
-    def is_deleted(path: Path) -> bool:
-        try:
-            path.lstat()
-        except (FileNotFoundError, NotADirectoryError):
-            return whole_folders or is_in_use(path.parent)
-        except OSError:
-            pass  # It may well be there.
-        return False
-
-    keys = (key for rows in store.pages("key", "typeof(key) = 'blob'") for _, key in rows)
-    return [key for key in keys if is_deleted(Path(str(store.shown(key))))]

@@ -71,9 +71,9 @@ class Neighbours:
         return Hits(keys[order], distances[order], objects(entry.label for entry in entries)[order])
 
     def _read_new(self) -> None:
-        parts = [self._ids]
+        parts, newest = [self._ids], int(self._ids[-1]) if len(self._ids) else 0
         try:
-            for ids, vectors in self._store.vector_pages(after=int(self._ids[-1:].sum())):
+            for ids, vectors in self._store.vector_pages(after=newest):
                 self._codes.extend(vectors)
                 parts.append(ids)
         except BaseException:  # Ctrl-C may fall between the two lines above

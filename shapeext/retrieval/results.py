@@ -1,7 +1,8 @@
 """What an index answers with. A key is a file's absolute path, or the name given to `add_signatures`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -50,6 +51,11 @@ class Changes(Record):
     keys: np.ndarray
     outcomes: np.ndarray
     reasons: np.ndarray
+
+
+def skipped_changes(reasons: Mapping[Any, str]) -> Changes:
+    """Report these keys as skipped, each for its reason."""
+    return Changes(objects(reasons), objects(["skipped"] * len(reasons)), objects(reasons.values()))
 
 
 def objects(values: Iterable[object]) -> np.ndarray:

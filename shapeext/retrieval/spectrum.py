@@ -84,7 +84,7 @@ def shape_spectrum(
         Bin i is the share of pixels whose index is nearest to i / 100. All zero if no pixel is curved.
     """
     grey = as_grey(image)
-    allowed = None if mask is None else np.ascontiguousarray(as_mask(mask, grey.shape)).view(np.uint8)
+    allowed = None if mask is None else as_mask(mask, grey.shape).view(np.uint8)
     plane, taps, flat = _surface(grey, sigma, height)
     tiles = _tiles(grey, border=len(taps) - 1)
     threads = min(count_workers(workers), 1 + grey.size // _PIXELS_PER_WORKER)

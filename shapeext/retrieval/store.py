@@ -73,6 +73,9 @@ class Store:
     def shown(self, key: StoredKey) -> Key:
         return _joined(self._home, key) if isinstance(key, bytes) else key
 
+    def path(self, key: bytes) -> Path:
+        return Path(_joined(self._home, key))
+
     def __len__(self) -> int:
         skipped = "SELECT count(*) FROM entries WHERE problem IS NOT NULL"
         return self.database.value(f"SELECT (SELECT count(*) FROM entries) - ({skipped})")
@@ -80,6 +83,14 @@ class Store:
     def get(self, key: StoredKey) -> Entry | None:
         rows = self.database.rows(f"SELECT {_COLUMNS} FROM entries WHERE key = ?", [key])
         return Entry(*rows[0]) if rows else None
+
+    def find(self, key: Key) -> Entry | None:
+        """Return the entry of that name, or else of the file at that path."""
+        if isinstance(key, int) or "\0" in key:
+            return self.get(key)
+        # A path that is not valid Unicode cannot have been stored as a name.
+        is_text = key.encode(errors="ignore").decode() == key
+        return (self.get(key) if is_text else None) or self.get(self.file_key(key))
 
     def keys_under(self, folder: Path) -> list[bytes]:
         prefix = os.path.realpath(folder).rstrip("/") + "/"
@@ -92,6 +103,10 @@ class Store:
         while rows := self.database.rows(statement, [after]):
             yield rows
             after = rows[-1][0]
+
+    def listing(self, column: str, where: str) -> list[tuple[StoredKey, Any]]:
+        """Return each key with one column, oldest first."""
+        return [(key, value) for rows in self.pages(f"key, {column}", where) for _, key, value in rows]
 
     def entries(self, where: str = "problem IS NULL") -> Iterator[Entry]:
         return (Entry(*row[1:]) for rows in self.pages(_COLUMNS, where) for row in rows)

@@ -61,6 +61,5 @@ def _cut_out(pixels: np.ndarray, angle: float, size: np.ndarray) -> np.ndarray:
     matrix = np.array([[math.cos(angle), -math.sin(angle)], [math.sin(angle), math.cos(angle)]])
     affine = np.c_[matrix, (pixels.shape[::-1] - matrix @ size) / 2].ravel().tolist()
     source = Image.fromarray(np.ascontiguousarray(pixels))
-    return np.asarray(
-        source.transform(tuple(size.tolist()), Image.Transform.AFFINE, affine, Image.Resampling.BICUBIC)
-    )
+    cut = source.transform(tuple(size.tolist()), Image.Transform.AFFINE, affine, Image.Resampling.BICUBIC)
+    return np.asarray(cut)

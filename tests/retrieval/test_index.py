@@ -84,9 +84,8 @@ def test_bad_files_are_listed_and_match_nothing(index, folder):
     for _ in range(2):
         assert list(outcomes(index.add(folder)).values()).count("skipped") == 3
     reasons = {Path(row.keys[0]).stem: row.reasons[0] for row in index.skipped()}
-    assert all(
-        word in reasons[name] for name, word in (("empty",) * 2, ("blank",) * 2, ("coins", "truncated"))
-    )
+    for name, word in {"empty": "empty", "blank": "blank", "coins": "truncated"}.items():
+        assert word in reasons[name]
     assert len(index) == len(index.search(photo("coins"), 99)) == len(NAMES) - 1
     write_photos(folder, ["coins"])
     index.add(folder)
@@ -144,9 +143,8 @@ def test_an_index_survives_a_move(index, folder, tmp_path, moved):
         with sx.Index(target / "photos.db") as reopened:
             assert reopened.search(photo("coins")).keys[0] == str(folder / "coins.png")
             blobs(len(name)).save(folder / f"{name}.png")
-            assert [key for key, what in outcomes(reopened.add(folder)).items() if what != "unchanged"] == [
-                name
-            ]
+            changed = [key for key, what in outcomes(reopened.add(folder)).items() if what != "unchanged"]
+            assert changed == [name]
 
 
 def test_any_name_stays_as_it_is(tmp_path):
