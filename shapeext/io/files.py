@@ -3,12 +3,13 @@
 import errno
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO, TypeAlias
 
 PathLike: TypeAlias = str | os.PathLike[str]
+OnError: TypeAlias = Callable[[OSError], object]
 
 IMAGE_SUFFIXES = frozenset(
     {".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".tif", ".tiff", ".bmp", ".webp", ".gif"}
@@ -25,7 +26,9 @@ def as_path(value: Any, name: str = "path") -> Path:
     return Path(value)
 
 
-def list_images(folder_or_paths: PathLike | Iterable[PathLike]) -> list[Path]:
+def list_images(
+    folder_or_paths: PathLike | Iterable[PathLike], *, on_error: OnError | None = None
+) -> list[Path]:
     """List the images in folders, and files named outright.
 
     Parameters
@@ -33,6 +36,9 @@ def list_images(folder_or_paths: PathLike | Iterable[PathLike]) -> list[Path]:
     folder_or_paths : path or iterable of paths
         A folder is searched recursively for image extensions in any letter case, leaving out hidden
         files and folders. A file is kept as given, whatever its name.
+    on_error : function, optional
+        Is given the `OSError` of each subfolder or link that cannot be opened, and the search goes on.
+        By default that error is raised.
 
     Returns
     -------
@@ -52,7 +58,7 @@ def list_images(folder_or_paths: PathLike | Iterable[PathLike]) -> list[Path]:
     for item in given:
         path = as_path(item, "folder_or_paths")
         if path.is_dir():
-            found += list_files(path, IMAGE_SUFFIXES)
+            found += list_files(path, IMAGE_SUFFIXES, on_error)
         elif path.exists():
             found.append(path)
         else:
@@ -60,8 +66,18 @@ def list_images(folder_or_paths: PathLike | Iterable[PathLike]) -> list[Path]:
     return list(dict.fromkeys(found))
 
 
-def list_files(folder: Path, suffixes: Iterable[str]) -> list[Path]:
+def list_files(folder: Path, suffixes: Iterable[str], on_error: OnError | None = None) -> list[Path]:
     """Return the visible files under `folder` that end in one of the lower-case `suffixes`, sorted."""
+
+    @contextmanager
+    def reporting(path: Path) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            if on_error is None or path == folder:
+                raise
+            on_error(OSError(error.errno, error.strerror, str(path)))
+
     endings = tuple(suffixes)
     found = []
     visited = set()
@@ -72,21 +88,32 @@ def list_files(folder: Path, suffixes: Iterable[str]) -> list[Path]:
         if (real := current.resolve()) in visited:
             continue
         visited.add(real)
-        with os.scandir(current) as listing:
-            entries = sorted(listing, key=lambda entry: entry.name, reverse=True)
-        for entry in entries:
+        entries = []
+        with reporting(current), os.scandir(current) as listing:
+            entries = [entry for entry in listing if not entry.name.startswith(".")]
+        for entry in sorted(entries, key=lambda entry: entry.name, reverse=True):
             path = current / entry.name
-            if entry.name.startswith(".") or (entry.is_symlink() and not path.exists()):
-                continue
-            if entry.is_dir():
-                # A link to an ancestor would pull in the folder's neighbours.
-                if not entry.is_symlink():
-                    folders.append(path)
-                elif not real.is_relative_to(path.resolve()):
-                    links.append(path)
-            elif entry.name.lower().endswith(endings) and entry.is_file():
-                found.append(path)
+            with reporting(path):
+                if entry.is_symlink() and _is_broken(entry):
+                    continue
+                if entry.is_dir():
+                    # A link to an ancestor would pull in the folder's neighbours.
+                    if not entry.is_symlink():
+                        folders.append(path)
+                    elif not real.is_relative_to(path.resolve()):
+                        links.append(path)
+                elif entry.name.lower().endswith(endings) and entry.is_file():
+                    found.append(path)
     return sorted(found)
+
+
+def _is_broken(link: os.DirEntry[str]) -> bool:
+    try:
+        link.stat()
+    except OSError as error:
+        # A target that is only out of reach is the caller's to report.
+        return error.errno in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP)
+    return False
 
 
 @contextmanager

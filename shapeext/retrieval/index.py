@@ -64,7 +64,8 @@ class Index:
         Parameters
         ----------
         folder_or_paths
-            Folders, which are searched recursively, and files.
+            Folders, which are searched recursively, and files. A subfolder that cannot be listed comes
+            back as skipped, and its earlier entries stay.
         label
             One for all, or a function of a file's path. None leaves any earlier label.
         workers
@@ -76,9 +77,15 @@ class Index:
         """
         if not callable(label):
             check_label("label", label)
-        paths = list_images(folder_or_paths)
+        errors: list[OSError] = []
+        paths = list_images(folder_or_paths, on_error=errors.append)
         files = ((path, check_label("label", label(path) if callable(label) else label)) for path in paths)
-        return add_files(self._store, files, len(paths), workers, executor, progress)
+        changes = add_files(self._store, files, len(paths), workers, executor, progress)
+        unlisted = {
+            self._store.shown(self._store.file_key(error.filename)): f"cannot open it: {error.strerror}"
+            for error in errors
+        }
+        return Changes.concatenate([changes, skipped_changes(unlisted)])
 
     def migrate(
         self,

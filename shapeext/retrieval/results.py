@@ -36,7 +36,7 @@ class Skipped(Record):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Changes(Record):
-    """What became of each file.
+    """What became of each file, and of each subfolder that could not be listed.
 
     Attributes
     ----------

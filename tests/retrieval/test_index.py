@@ -106,6 +106,29 @@ def test_a_passing_fault_loses_nothing_and_is_retried(index, folder, monkeypatch
     assert (second["coins"], second["new"]) == ("updated", "added")
 
 
+def test_an_unlistable_subfolder_is_reported_and_keeps_its_entries(index, folder, monkeypatch):
+    def scandir(path, real=os.scandir):
+        if Path(path).name == "locked":  # permissions would not stop root
+            raise PermissionError(errno.EACCES, "Permission denied", str(path))
+        return real(path)
+
+    locked = write_photos(folder / "locked", ["coins"])
+    index.add(folder)
+    blobs(0).save(folder / "new.png")
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "scandir", scandir)
+        changes = index.add(folder)
+        assert index.prune(whole_folders=True) == []
+        # Nothing else could report these.
+        for call in (lambda: index.add(locked), lambda: sx.extract_many(folder)):
+            with pytest.raises(PermissionError, match="locked"):
+                call()
+    assert outcomes(changes) == {**dict.fromkeys(NAMES, "unchanged"), "new": "added", "locked": "skipped"}
+    assert (changes.keys[-1], changes.reasons[-1]) == (str(locked), "cannot open it: Permission denied")
+    assert locked / "coins.png" in index
+    assert set(index.add(folder).outcomes) == {"unchanged"}
+
+
 def test_pruning_spares_what_may_be_unmounted(index, folder):
     index.add_signatures(["named"], np.ones((1, 128)))
     (folder / "coins.png").unlink()
