@@ -13,13 +13,14 @@ from shapeext.retrieval.copies import Thumbnail, is_copy, thumbnail
 from shapeext.retrieval.indexing import file_stamp
 from shapeext.retrieval.progress import progress_bar
 from shapeext.retrieval.signatures import signature
-from shapeext.retrieval.store import Key, Store
+from shapeext.retrieval.store import Entry, Key, Store
 
 # An image also searches with these parts of itself, as (side, left, top) in shares of its size and of the
 # room to spare. They resemble its cropped copies; the last drops the corners that turning adds.
 _VIEWS = [(0.84, 0.5, 0.5), (0.84, 0, 0), (0.84, 0, 1), (0.84, 1, 0), (0.84, 1, 1), (0.62, 0.5, 0.5)]
 _CANDIDATES = 6
 _CLOSE, _CLOSE_CANDIDATES = 0.3, 24  # signatures cannot tell a copy from a look-alike as close as this
+_SAME = 1e-3  # allows for the rounding of the machine that made the index
 _FARTHEST = 1.1  # unrelated signatures are 1.4 apart
 _ROUND = 32  # images examined between merges; it is fixed so that groups do not depend on the workers
 _THUMBNAILS_KEPT = 1024
@@ -127,11 +128,25 @@ def _distinct_pictures(store: Store, side: int) -> list[_Picture]:
         blob, key = store.vectors([entry.signature]).tobytes(), store.shown(entry.key)
         if isinstance(entry.key, bytes):
             # A file that was moved or rewritten must not pass for a spare copy of the only one left.
-            if file_stamp(str(key))[0] != entry.size:
+            if not _is_current(entry, path := store.path(entry.key), blob):
                 continue
-            paths.setdefault(blob, Path(str(key)))
+            paths.setdefault(blob, path)
         keys[blob].append(key)
     return [_Picture(side, blob, names, paths.get(blob)) for blob, names in keys.items()]
+
+
+def _is_current(entry: Entry, path: Path, blob: bytes) -> bool:
+    """Say whether the file still shows what was indexed."""
+    size, modified = file_stamp(str(path))
+    if size != entry.size:
+        return False
+    if modified == entry.modified:
+        return True
+    # Copying changes a file's time, and another uncompressed picture may well have its size.
+    try:
+        return bool(np.linalg.norm(signature(path) - np.frombuffer(blob, "<f4")) < _SAME)
+    except (OSError, ValueError):
+        return False
 
 
 def _first_distinct(rows: np.ndarray, count: int) -> list[int]:

@@ -148,9 +148,10 @@ class Store:
 
 def signature_entry(entry: Entry, vector: np.ndarray) -> Entry:
     """Return `entry` with its signature, or marked as blank."""
-    if not vector.any():
+    stored = vector.astype("<f4")
+    if not stored.any():
         return entry._replace(problem="the image is blank")
-    return entry._replace(signature=vector.astype("<f4").tobytes())
+    return entry._replace(signature=stored.tobytes())
 
 
 def _joined(home: str, key: bytes) -> str:

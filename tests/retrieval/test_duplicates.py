@@ -1,3 +1,4 @@
+import os
 import shutil
 from pathlib import Path
 
@@ -106,6 +107,16 @@ def test_a_moved_file_is_not_its_own_duplicate(tmp_path):
     (tmp_path / "coins.png").rename(tmp_path / "moved.png")
     index.add(tmp_path)
     assert index.duplicates() == []
+
+
+def test_a_file_rewritten_at_the_same_size_is_no_longer_a_copy(tmp_path):
+    for name in "abc":
+        blobs(0).save(tmp_path / f"{name}.bmp")
+    index = indexed(tmp_path)
+    blobs(1).save(tmp_path / "c.bmp")
+    for name in "bc":
+        os.utime(tmp_path / f"{name}.bmp", (1, 1))
+    assert stems(index.duplicates()) == [["a", "b"]]
 
 
 def test_entries_without_files_group_only_when_equal():

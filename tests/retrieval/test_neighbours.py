@@ -64,6 +64,10 @@ def test_nothing_found_is_an_empty_record():
     assert index.search_many([]) == []
 
 
+def test_a_row_that_rounds_to_zeros_is_blank():
+    assert filled(np.full((1, 128), 1e-60)).skipped().keys.tolist() == [0]
+
+
 def test_equal_entries_come_oldest_first():
     assert filled(np.ones((500, 128))).search(np.ones(128), 4).keys.tolist() == [0, 1, 2, 3]
 
