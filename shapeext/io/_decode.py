@@ -24,7 +24,9 @@ _PLUGINS = {
     "TIFF": "Tiff",
     "WEBP": "WebP",
 }
-_ORIENTATION_TAG = 0x0112
+_ORIENTATION_TAG, _BITS_TAG, _PLANAR_TAG = 0x0112, 0x0102, 0x011C
+_DEEP_LAYOUTS = ("RGB;16B", "RGBA;16B", "LA;16B", ("RGB", 65535))
+_LEAST_HIGH_BYTE = 16  # the values of a 12-bit camera stay below it
 
 
 def check_pixel_count(width: int, height: int, name: object) -> None:
@@ -96,6 +98,29 @@ def reserve_pixels(picture: Image) -> None:
     if isinstance(picture, TiffImagePlugin.TiffImageFile):
         stored = picture.tag_v2[TiffImagePlugin.IMAGEWIDTH], picture.tag_v2[TiffImagePlugin.IMAGELENGTH]
         picture.im = Image.new(picture.mode, stored, None).im
+
+
+def check_deep_colour(picture: Image) -> None:
+    """Refuse 16-bit colour that Pillow would ruin: it keeps only the high bytes."""
+    if picture.mode not in ("RGB", "RGBA", "CMYK") or not _has_16_bit_samples(picture):
+        return
+    advice = "save it as grey, or load it with tifffile or OpenCV and pass the array"
+    if picture.format == "TIFF" and picture.getexif().get(_PLANAR_TAG) == 2 and picture.tile[0][0] == "raw":
+        raise ValueError(f"uncompressed 16-bit colour in separate planes is not supported: {advice}")
+    ranges = np.array(picture.getextrema())
+    if picture.mode == "RGBA" and ranges[3, 0] == 255:  # Opaque alpha says nothing about the colours.
+        ranges = ranges[:3]
+    if ranges.max() < _LEAST_HIGH_BYTE:
+        raise ValueError(
+            f"16-bit colour is read as 8-bit, which ruins values that are all below 4096: {advice}"
+        )
+
+
+def _has_16_bit_samples(picture: Image) -> bool:
+    if picture.format == "TIFF":
+        return 16 in np.atleast_1d(picture.getexif().get(_BITS_TAG, 1))
+    # PNG and PPM tell their depth only to the decoder.
+    return picture.format in ("PNG", "PPM") and picture.tile[0][3] in _DEEP_LAYOUTS
 
 
 def orientation(picture: Image) -> int:

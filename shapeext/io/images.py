@@ -38,7 +38,7 @@ def read_image(path: PathLike, page: int | None = None) -> np.ndarray:
     Raises
     ------
     OSError
-        If the file is missing, damaged or not an image.
+        If the file is missing, damaged or not an image, or is 16-bit colour that 8 bits would ruin.
     ValueError
         If it is too large, or `page` is needed or out of range.
     """
@@ -148,6 +148,7 @@ def _read_pixels(
             if at_least is not None and min(picture.size) >= 2 * at_least:
                 picture.draft("L", (at_least, at_least))
             _decode.reserve_pixels(picture)
+            _decode.check_deep_colour(picture)
             return _decode.upright_pixels(picture, keep_colour)
 
 
