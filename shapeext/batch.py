@@ -21,7 +21,7 @@ from shapeext.recognition.model import Model
 
 Value = TypeVar("Value")
 Images = Iterable[ImageLike] | PathLike
-_Outcome = tuple[Any, str | None, tuple[int, int] | None]
+_Outcome = tuple[Any, str | None, tuple[int, int] | None]  # a BatchResult without its source
 
 _IMAGE_ERRORS = OSError, ValueError, TypeError, MemoryError
 # A larger image keeps every thread busy by itself. Taking those one at a time bounds the memory, and

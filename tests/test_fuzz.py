@@ -5,8 +5,8 @@ Each test makes a few hundred files; with SHAPEEXT_FUZZ_SECONDS set, it goes on 
 
 import io
 import itertools
-import json
 import os
+import re
 import time
 
 import numpy as np
@@ -14,23 +14,12 @@ import pytest
 from PIL import Image
 
 import shapeext as sx
+from shapeext.io.outlines import Polygons, RunLengths
 from tests.drawing import examples, scene
 
 TOKENS = [
-    b"-1",
-    b"0",
-    b"1e999",
-    b"NaN",
-    b"null",
-    b"[]",
-    b"{}",
-    b'""',
-    b"9" * 30,
-    b"\xff",
-    b"\0",
-    b"\n",
-    b"true",
-    b",",
+    *rb'-1 0 1e308 1e999 NaN null true [] [[]] {} "" "x" "\u0000" ,'.split(),
+    *(b"9" * 30, b"9" * 400, b"\xff", b"\0", b"\n", b""),
 ]
 NUMBERS = [0, 1, -1, 2, 3, 63, 64, 65, 1e-30, 1e-8, 1e-3, 0.5, 999, 1e5, 1e9, -1e9]
 
@@ -51,6 +40,14 @@ def damaged_bytes(content, random):
     return bytes(content)
 
 
+def damaged_token(content, random):
+    """Swapping a whole value mostly keeps the syntax, and so gets past the parser."""
+    tokens = re.findall(rb'"[^"]*"|[\w.]+|\s+|.', content)
+    choices = TOKENS if random.random() < 0.5 else tokens
+    tokens[random.integers(len(tokens))] = choices[random.integers(len(choices))]
+    return b"".join(tokens)
+
+
 def damaged_model(content, random):
     """Most damage to the bytes fails the zip's checksum, so mostly damage what is inside."""
     if random.random() < 0.2:
@@ -63,12 +60,8 @@ def damaged_model(content, random):
             continue
         some = random.random(array.shape) < random.choice([2 / max(array.size, 1), 0.3, 1])
         with np.errstate(all="ignore"):
-            changed = [
-                np.where(some, number, array),
-                np.where(some, number * array, array),
-                array[::-1],
-                array[:1],
-            ]
+            replaced, scaled = np.where(some, number, array), np.where(some, number * array, array)
+            changed = [replaced, scaled, array[::-1], array[:1]]
             arrays[name] = changed[random.integers(4)].astype(array.dtype)
     stream = io.BytesIO()
     np.savez(stream, **arrays)
@@ -99,34 +92,28 @@ def test_models(tmp_path):
 @pytest.fixture
 def annotation_files(tmp_path):
     Image.new("L", (64, 48)).save(tmp_path / "a.png")
-    marked = sx.Annotation(tmp_path / "a.png", (64, 48), [[10.5, 8, 30, 40], [1, 2, 9, 9]], ["cat", "é"])
-    names = {
-        "coco": "coco.json",
-        "csv": "boxes.csv",
-        "voc": "voc",
-        "yolo": "yolo",
-        "yolo-obb": "obb",
-        "labelme": "labelme",
-    }
-    for format, name in names.items():
+    boxes, halves = (
+        [[10.5, 8, 30, 40], [1, 2, 9, 9]],
+        Polygons([[10.5, 8, 30, 8, 20, 20], [11, 30, 29, 30, 20, 40]]),
+    )
+    outlines = [halves, RunLengths((50, 7, 3015))]
+    marked = sx.Annotation(tmp_path / "a.png", (64, 48), boxes, ["cat", "é"], outlines=outlines)
+    for format in "coco", "csv", "voc", "yolo", "yolo-obb", "labelme":
+        name = {"coco": "coco.json", "csv": "boxes.csv"}.get(format, format)
         sx.write_annotations(tmp_path / name, [marked], format)
-    document = json.loads((tmp_path / "coco.json").read_text("utf-8"))
-    document["annotations"][0]["segmentation"] = [[11, 9, 29, 9, 20, 39]]
-    document["annotations"][1]["segmentation"] = {"size": [48, 64], "counts": [50, 7, 3015]}
-    (tmp_path / "coco.json").write_text(json.dumps(document))
     return [path for path in sorted(tmp_path.rglob("*.*")) if path.suffix != ".png"]
 
 
-def test_annotations(annotation_files, tmp_path):
+@pytest.mark.parametrize("damaged", [damaged_bytes, damaged_token])
+def test_annotations(annotation_files, tmp_path, damaged):
     outcomes = set()
-    for seed in seeds(600):
+    for seed in seeds(800):
         path = annotation_files[seed % len(annotation_files)]
         original = path.read_bytes()
-        path.write_bytes(damaged_bytes(original, np.random.default_rng(seed)))
+        path.write_bytes(damaged(original, np.random.default_rng(seed)))
+        source = path if path.parent == tmp_path else path.parent
         try:
-            for found in sx.read_annotations(
-                path if path.parent == tmp_path else path.parent, images=tmp_path
-            ):
+            for found in sx.read_annotations(source, images=tmp_path):
                 assert np.isfinite(found.boxes).all(), seed
                 masks = [found.mask(index) for index in range(len(found))]
                 assert all(mask is None or mask.shape == found.size[::-1] for mask in masks), seed

@@ -65,11 +65,10 @@ def check(interpreter: str, source: str, oldest: bool, pytest_arguments: list[st
     run(*install, *pins, location(source), cwd=tree, env=bare if source == "wheel" else usual)
     run(*install, *pins, "shapeext[test]", cwd=tree, env=bare)  # installed by now: adds only the extra
     run(python, "-m", "pip", "freeze", cwd=tree, env=bare)
-    config = subprocess.check_output(
-        [python, "-c", "import shapeext; shapeext.show_config()"], cwd=tree, env=bare
-    )
-    if f"instruction set: {best_instruction_set()}\n" not in config.decode():
-        raise SystemExit(f"expected the {best_instruction_set()} kernels, but got:\n{config.decode()}")
+    show_config = [python, "-c", "import shapeext; shapeext.show_config()"]
+    config = subprocess.check_output(show_config, cwd=tree, env=bare, text=True)
+    if f"instruction set: {best_instruction_set()}\n" not in config:
+        raise SystemExit(f"expected the {best_instruction_set()} kernels, but got:\n{config}")
     run(scripts / "shapeext", "demo", cwd=tree, env=bare)
     run(python, "-m", "pytest", *pytest_arguments, cwd=tree, env=bare)
 

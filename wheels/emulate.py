@@ -17,14 +17,10 @@ MANYLINUX = ["manylinux2014", "manylinux_2_28"]
 
 
 def install(machine: str, python: list[str], folder: Path) -> Path:
-    version = subprocess.check_output([*python, "-c", "import platform; print(platform.python_version())"])
+    script = "import platform; print(platform.python_version())"
+    version = subprocess.check_output([*python, "-c", script], text=True).strip()
     platforms = [f"--platform={tag}_{machine}" for tag in MANYLINUX]
-    target = [
-        "--only-binary=:all:",
-        f"--python-version={version.decode().strip()}",
-        "--target",
-        folder / machine,
-    ]
+    target = ["--only-binary=:all:", f"--python-version={version}", "--target", folder / machine]
     pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-compile"]
     run(*pip, *platforms, *target, artefact(wheel_pattern(machine)))
     return folder / machine
@@ -51,9 +47,7 @@ def compare(found: dict[str, np.ndarray], native: dict[str, np.ndarray], instruc
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m wheels.emulate", description=__doc__)
-    parser.add_argument(
-        "--arm-python", metavar="PATH", help="an aarch64 Python; without it, only x86-64 runs"
-    )
+    parser.add_argument("--arm-python", metavar="PATH", help="an aarch64 Python; by default only x86-64 runs")
     parser.add_argument("--arm-libraries", default="/usr/aarch64-linux-gnu", metavar="FOLDER")
     arguments = parser.parse_args()
     with TemporaryDirectory() as folder:

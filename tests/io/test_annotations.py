@@ -1,7 +1,5 @@
 import json
 import pickle
-import random
-import re
 
 import numpy as np
 import pytest
@@ -59,11 +57,8 @@ def labelme(*shapes):
 @pytest.mark.parametrize("format", FORMATS)
 def test_boxes_round_trip_exactly(root, format):
     rng = np.random.default_rng(0)
-    boxes = [
-        [0, 0, 64, 48],
-        [-1, -2.5, 66, 49],
-        *np.hstack([rng.random((99, 2)), rng.random((99, 2)) + 1]) * 24,
-    ]
+    fractional = np.hstack([rng.random((99, 2)), rng.random((99, 2)) + 1]) * 24
+    boxes = [[0, 0, 64, 48], [-1, -2.5, 66, 49], *fractional]
     labels = ["=cmd()", 'a, "b"; <c> & 馬', *["cat"] * 99]
     full = Annotation(root / "images/a.png", SIZE, boxes, labels, np.arange(101) == 1, rng.random(101))
     empty = Annotation(root / "images/é 馬.JPG", SIZE)
@@ -128,6 +123,7 @@ def test_zero_based_voc(root):
         ("a.csv", HEADER + "a.png,cat,10,5,8,30,40", "line 2.*7 cells"),
         ("a.csv", HEADER + "a.png,cat,10,8,30", "line 2.*y1"),
         ("a.csv", HEADER + 'a.png,cat,"1,234",8,30,40', "1,234 is ambiguous"),
+        ("a.csv", 'width,height,image,x0,y0,x1,y1\n"2,000","1,500",b.png,1,2,3,4', "1,500.*thousands"),
     ],
 )
 def test_errors_name_the_file_and_the_cause(root, name, text, message):
@@ -166,9 +162,8 @@ def test_yolo_data_set(root):
 def test_labelme_shapes(root):
     halves = [{"group_id": 1, "points": [[x, 2], [x + 4, 2], [x + 4, 9], [x, 9]]} for x in (0, 10)]
     circle = {"shape_type": "circle", "points": [[20, 20], [20, 30]]}
-    (found,) = read_text(
-        root, "a.json", labelme(*halves, circle, {"shape_type": "point", "points": [[1, 1]]})
-    )
+    point = {"shape_type": " Point ", "points": [[1, 1]]}
+    (found,) = read_text(root, "a.json", labelme(*halves, circle, point))
     assert found.boxes.tolist() == [[0, 2, 14, 9], [10, 10, 30, 30]]
     assert found.mask(0).sum() == 56 and found.mask(0)[2:9, 10:14].all()
     assert found.mask(1).sum() == pytest.approx(np.pi * 100, rel=0.02)
@@ -221,43 +216,3 @@ def test_yolo_keeps_the_class_numbers_of_earlier_files(root):
     for name, label in ("a.png", "zebra"), ("é 馬.JPG", "ant"):
         path = written(root, [Annotation(root / "images" / name, SIZE, [BOX], label)], "yolo")
     assert [found.labels[0] for found in read_annotations(path)] == ["zebra", "ant"]
-
-
-MUTATION_SEEDS = [
-    *CLEAN_AND_UNTIDY,
-    ("a.json", coco(segmentation=[[1, 1, 9, 1, 9, 9]])),
-    ("a.json", coco(segmentation={"size": [48, 64], "counts": [3000, 72]})),
-    ("a.json", labelme({"points": [[1, 1], [9, 1], [9, 9]], "group_id": 1, "flags": {}})),
-]
-ODD_TOKENS = [
-    "",
-    "null",
-    "[]",
-    "{}",
-    "[[]]",
-    "true",
-    "-1",
-    "0",
-    "1e308",
-    "NaN",
-    '"x"',
-    '"\\u0000"',
-    "9" * 400,
-]
-
-
-@pytest.mark.parametrize("seed", range(len(MUTATION_SEEDS)))
-def test_mutated_files_give_only_clean_errors(root, seed):
-    name, text = MUTATION_SEEDS[seed]
-    rng = random.Random(seed)
-    tokens = re.findall(r'"[^"]*"|[\w.]+|\s+|.', text)
-    for _ in range(120):
-        mutated = tokens.copy()
-        mutated[rng.randrange(len(tokens))] = rng.choice(rng.choice([ODD_TOKENS, tokens]))
-        try:
-            for found in read_text(root, name, "".join(mutated)):
-                assert np.isfinite(found.boxes).all()
-                masks = [found.mask(index) for index in range(len(found))]
-                assert all(mask is None or mask.shape == found.size[::-1] for mask in masks)
-        except ValueError as error:
-            assert str(root) in str(error)

@@ -3,7 +3,7 @@
 import csv
 import json
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -71,6 +71,15 @@ def reading(where: object) -> Iterator[None]:
         raise ValueError(f"{where}: unexpected structure ({error})") from error
     except (ValueError, SyntaxError, csv.Error) as error:
         raise ValueError(f"{where}: {error}") from error
+
+
+def read_each(files: list[Path], read_file: Callable[[Path], Iterable[Annotation]]) -> list[Annotation]:
+    """Gather the annotations of all the files, naming the file in any error."""
+    annotations: list[Annotation] = []
+    for file in files:
+        with reading(file):
+            annotations += read_file(file)
+    return annotations
 
 
 def read_bytes(file: Path, limit: int) -> bytes:

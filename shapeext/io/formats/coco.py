@@ -13,11 +13,7 @@ from shapeext.io.outlines import Outline, Polygons, RunLengths
 
 def read(files: list[Path], finder: ImageFinder) -> list[Annotation]:
     """Read COCO data set files."""
-    annotations: list[Annotation] = []
-    for file in files:
-        with _parse.reading(file):
-            annotations += _read_file(file, finder)
-    return annotations
+    return _parse.read_each(files, lambda file: _read_file(file, finder))
 
 
 def write(path: Path, annotations: list[Annotation]) -> None:

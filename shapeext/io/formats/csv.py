@@ -35,16 +35,13 @@ _EXTENT_COLUMNS = [
 ]
 _CORNER_COLUMNS = [f"corner{corner}_{axis}" for corner in range(4) for axis in "xy"]
 _MAX_TITLE_LINES = 50
+_NO_SEPARATORS = "save the numbers without thousands separators"
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
 
 def read(files: list[Path], finder: ImageFinder) -> list[Annotation]:
     """Read tables separated by commas, semicolons or tabs."""
-    annotations: list[Annotation] = []
-    for file in files:
-        with _parse.reading(file):
-            annotations += _read_file(file, finder)
-    return annotations
+    return _parse.read_each(files, lambda file: _read_file(file, finder))
 
 
 def write(path: Path, annotations: list[Annotation]) -> None:
@@ -96,9 +93,7 @@ class _Layout:
     def cells(self, row: list[str]) -> dict[str, str]:
         """Return a row's cells by column name and by role."""
         if any(cell.strip() for cell in row[len(self.header) :]):
-            raise ValueError(
-                f"it has {len(row)} cells for {len(self.header)} columns: quote cells with commas"
-            )
+            raise ValueError(f"it has {len(row)} cells for {len(self.header)} columns: quote any with commas")
         cells = {name: cell.strip() for name, cell in zip(self.header, row, strict=False)}
         return (
             cells
@@ -135,9 +130,7 @@ def _read_file(file: Path, finder: ImageFinder) -> Iterator[Annotation]:
             if name not in paths:
                 paths[name] = finder.find(file, name)
             sizes, objects = images.setdefault(paths[name], (set(), []))
-            sizes.add(
-                _parse.stated_size(*(cells[key] and numbers(cells[key], key) for key in ("width", "height")))
-            )
+            sizes.add(_parse.stated_size(*(numbers.side(cells[key], key) for key in ("width", "height"))))
             if len(sizes - {None}) > 1:
                 raise ValueError(f"an earlier line gives {name} another size")
             if any(cells[f"box{position}"] for position in range(4)):
@@ -163,11 +156,18 @@ class _Numbers:
             self.decimal_marks.update(mark for mark in ".," if mark in cell)
         return _parse.number(cell, name)
 
+    def side(self, cell: str, name: str) -> float:
+        """Parse an image's width or height, which is 0 if it is not given."""
+        value = self(cell or "0", name)
+        if _THOUSANDS.fullmatch(cell) and not value.is_integer():
+            raise ValueError(f"the {name} {cell} is not whole: {_NO_SEPARATORS}")
+        return value
+
     def check_consistent(self) -> None:
         """Refuse a number such as 1,234 unless the table's other numbers or its separator settle it."""
         for mark, cell in self.doubtful.items():
             if mark not in (self.decimal_marks or {self.usual_mark}):
-                raise ValueError(f"{cell} is ambiguous: save the numbers without thousands separators")
+                raise ValueError(f"{cell} is ambiguous: {_NO_SEPARATORS}")
 
 
 def _read_object(cells: dict[str, str], layout: _Layout, numbers: _Numbers) -> _parse.Marked:

@@ -16,15 +16,7 @@ _CIRCLE_VERTICES = 64
 
 def read(files: list[Path], finder: ImageFinder) -> list[Annotation]:
     """Read LabelMe files."""
-    annotations = []
-    for file in files:
-        with _parse.reading(file):
-            document = _parse.read_json(file)
-            objects = _read_objects(document["shapes"])
-            path = finder.find(file, _parse.text(document["imagePath"], "imagePath"), file.stem)
-            size = _parse.stated_size(document.get("imageWidth"), document.get("imageHeight"))
-            annotations.append(_parse.assemble(path, checked_size(path, size), objects))
-    return annotations
+    return _parse.read_each(files, lambda file: [_read_file(file, finder)])
 
 
 def write(folder: Path, annotations: list[Annotation]) -> None:
@@ -46,11 +38,19 @@ def write(folder: Path, annotations: list[Annotation]) -> None:
     _store.save(contents)
 
 
+def _read_file(file: Path, finder: ImageFinder) -> Annotation:
+    document = _parse.read_json(file)
+    objects = _read_objects(document["shapes"])
+    path = finder.find(file, _parse.text(document["imagePath"], "imagePath"), file.stem)
+    size = _parse.stated_size(document.get("imageWidth"), document.get("imageHeight"))
+    return _parse.assemble(path, checked_size(path, size), objects)
+
+
 def _read_objects(shapes: Any) -> list[_parse.Marked]:
     groups: dict[Any, list[_parse.Marked]] = {}
     for position, shape in enumerate(shapes, 1):
         with _parse.reading(f"shape {position}"):
-            kind = (shape.get("shape_type") or "polygon").lower()
+            kind = (shape.get("shape_type") or "polygon").strip().lower()
             if kind not in _WITHOUT_AREA:
                 item, group = _read_shape(shape, kind), shape.get("group_id")
                 groups.setdefault(position if group is None else (item.label, group), []).append(item)

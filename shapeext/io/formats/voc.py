@@ -106,9 +106,8 @@ def _encode(annotation: Annotation, file: Path) -> bytes:
     _add_values(root, filename=annotation.path.name, path=_store.image_name(annotation.path, file), origin=1)
     _add(root, "size", width=annotation.size[0], height=annotation.size[1], depth=3)
     for index, (x0, y0, x1, y1) in enumerate(annotation.boxes):
-        difficult = int(annotation.ignored[index])
         item = _add(root, "object", name=annotation.labels[index], pose="Unspecified", truncated=0)
-        _add_values(item, difficult=difficult)
+        _add_values(item, difficult=int(annotation.ignored[index]))
         if annotation.scores is not None:
             _add_values(item, score=annotation.scores[index])
         # Most readers call int() on these, so whole numbers get no decimal point.

@@ -27,9 +27,8 @@ def label_files(files: list[Path], folder: Path) -> list[Path]:
         # An image may be called train.jpg, and then its file is empty or starts with a class number.
         with file.open("rb") as stream:
             fields = stream.readline(1000).split()
-        return fold(file.name) == "classes.txt" or not (
-            not fields or (len(fields) > 4 and fields[0].isdigit())
-        )
+        holds_labels = not fields or (len(fields) > 4 and fields[0].isdigit())
+        return fold(file.name) == "classes.txt" or not holds_labels
 
     return [file for file in list(filter(is_in_labels, files)) or files if not is_description(file)]
 
@@ -107,8 +106,8 @@ def _read_class_names(file: Path) -> dict[int, str]:
             names = yaml.load(content, yaml.BaseLoader)["names"]
         except yaml.YAMLError as error:
             raise ValueError(f"not valid YAML: {' '.join(str(error).split())}") from None
-        pairs = enumerate(names) if isinstance(names, list) else names.items()
-        if not all(isinstance(name, str) for name in (names if isinstance(names, list) else names.values())):
+        pairs = list(enumerate(names) if isinstance(names, list) else names.items())
+        if not all(isinstance(name, str) for _, name in pairs):
             raise ValueError("names must list a name for each class")
         return {_parse.whole(key, "a class number"): name.strip() for key, name in pairs}
 
