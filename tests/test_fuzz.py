@@ -92,10 +92,8 @@ def test_models(tmp_path):
 @pytest.fixture
 def annotation_files(tmp_path):
     Image.new("L", (64, 48)).save(tmp_path / "a.png")
-    boxes, halves = (
-        [[10.5, 8, 30, 40], [1, 2, 9, 9]],
-        Polygons([[10.5, 8, 30, 8, 20, 20], [11, 30, 29, 30, 20, 40]]),
-    )
+    boxes = [[10.5, 8, 30, 40], [1, 2, 9, 9]]
+    halves = Polygons([[10.5, 8, 30, 8, 20, 20], [11, 30, 29, 30, 20, 40]])
     outlines = [halves, RunLengths((50, 7, 3015))]
     marked = sx.Annotation(tmp_path / "a.png", (64, 48), boxes, ["cat", "é"], outlines=outlines)
     for format in "coco", "csv", "voc", "yolo", "yolo-obb", "labelme":

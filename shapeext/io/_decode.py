@@ -26,6 +26,7 @@ _PLUGINS = {
 }
 _ORIENTATION_TAG, _BITS_TAG, _PLANAR_TAG = 0x0112, 0x0102, 0x011C
 _DEEP_LAYOUTS = ("RGB;16B", "RGBA;16B", "LA;16B", ("RGB", 65535))
+_DEEP_ADVICE = "save it as grey, or load it with tifffile or OpenCV and pass the array"
 _LEAST_HIGH_BYTE = 16  # the values of a 12-bit camera stay below it
 
 
@@ -100,27 +101,26 @@ def reserve_pixels(picture: Image) -> None:
         picture.im = Image.new(picture.mode, stored, None).im
 
 
-def check_deep_colour(picture: Image) -> None:
-    """Refuse 16-bit colour that Pillow would ruin: it keeps only the high bytes."""
-    if picture.mode not in ("RGB", "RGBA", "CMYK") or not _has_16_bit_samples(picture):
-        return
-    advice = "save it as grey, or load it with tifffile or OpenCV and pass the array"
-    if picture.format == "TIFF" and picture.getexif().get(_PLANAR_TAG) == 2 and picture.tile[0][0] == "raw":
-        raise ValueError(f"uncompressed 16-bit colour in separate planes is not supported: {advice}")
+def is_deep_colour(picture: Image) -> bool:
+    """Say whether Pillow will keep only the high bytes of 16-bit samples. Ask before decoding."""
+    if picture.mode not in ("RGB", "RGBA", "CMYK"):
+        return False
+    if picture.format != "TIFF":  # PNG and PPM tell their depth only to the decoder.
+        return picture.format in ("PNG", "PPM") and picture.tile[0][3] in _DEEP_LAYOUTS
+    tags = picture.getexif()
+    is_deep = 16 in np.atleast_1d(tags.get(_BITS_TAG, 1))
+    if is_deep and tags.get(_PLANAR_TAG) == 2 and picture.tile[0][0] == "raw":  # Pillow would give noise.
+        raise ValueError(f"uncompressed 16-bit colour in separate planes is not supported: {_DEEP_ADVICE}")
+    return is_deep
+
+
+def check_high_bytes(picture: Image) -> None:
+    """Refuse deep colour of which too few levels are left."""
     ranges = np.array(picture.getextrema())
     if picture.mode == "RGBA" and ranges[3, 0] == 255:  # Opaque alpha says nothing about the colours.
         ranges = ranges[:3]
     if ranges.max() < _LEAST_HIGH_BYTE:
-        raise ValueError(
-            f"16-bit colour is read as 8-bit, which ruins values that are all below 4096: {advice}"
-        )
-
-
-def _has_16_bit_samples(picture: Image) -> bool:
-    if picture.format == "TIFF":
-        return 16 in np.atleast_1d(picture.getexif().get(_BITS_TAG, 1))
-    # PNG and PPM tell their depth only to the decoder.
-    return picture.format in ("PNG", "PPM") and picture.tile[0][3] in _DEEP_LAYOUTS
+        raise ValueError(f"its 16-bit colours are all below 4096, and only 8 bits are read: {_DEEP_ADVICE}")
 
 
 def orientation(picture: Image) -> int:

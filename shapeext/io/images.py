@@ -148,8 +148,11 @@ def _read_pixels(
             if at_least is not None and min(picture.size) >= 2 * at_least:
                 picture.draft("L", (at_least, at_least))
             _decode.reserve_pixels(picture)
-            _decode.check_deep_colour(picture)
-            return _decode.upright_pixels(picture, keep_colour)
+            is_deep = _decode.is_deep_colour(picture)
+            pixels = _decode.upright_pixels(picture, keep_colour)
+            if is_deep:
+                _decode.check_high_bytes(picture)
+            return pixels
 
 
 def _checked_array(image: Any, name: str) -> np.ndarray:

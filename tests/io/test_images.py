@@ -132,10 +132,8 @@ def test_deep_colour_is_refused_if_eight_bits_would_ruin_it(tmp_path, name, alph
 
 
 def test_deep_colour_planes_are_read_or_refused(tmp_path):
-    planes, options = (
-        np.stack([SCENE * np.uint16(256)] * 3),
-        {"photometric": "rgb", "planarconfig": "separate"},
-    )
+    planes = np.stack([SCENE * np.uint16(256)] * 3)
+    options = {"photometric": "rgb", "planarconfig": "separate"}
     tifffile.imwrite(tmp_path / "packed.tif", planes, compression="zlib", **options)
     assert_array_equal(read_image(tmp_path / "packed.tif"), SCENE)
     tifffile.imwrite(tmp_path / "plain.tif", planes, **options)
