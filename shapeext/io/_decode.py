@@ -11,6 +11,7 @@ import numpy as np
 
 if TYPE_CHECKING:
     from PIL.Image import Image
+    from PIL.ImageFile import ImageFile
 
 MAX_PIXELS = 500_000_000
 
@@ -50,7 +51,7 @@ def decoding(name: object) -> Iterator[None]:
 
 
 @contextmanager
-def open_picture(path: Path) -> Iterator[Image]:
+def open_picture(path: Path) -> Iterator[ImageFile]:
     """Open an image file, reading only its header."""
     with path.open("rb") as file:
         with decoding(path):
@@ -59,7 +60,7 @@ def open_picture(path: Path) -> Iterator[Image]:
         yield picture
 
 
-def _open_header(file: BinaryIO) -> Image:
+def _open_header(file: BinaryIO) -> ImageFile:
     # `Image.open` applies a lower pixel limit, which is a global that belongs to the host program.
     from importlib import import_module
 
@@ -101,7 +102,7 @@ def reserve_pixels(picture: Image) -> None:
         picture.im = Image.new(picture.mode, stored, None).im
 
 
-def is_deep_colour(picture: Image) -> bool:
+def is_deep_colour(picture: ImageFile) -> bool:
     """Say whether Pillow will keep only the high bytes of 16-bit samples. Ask before decoding."""
     if picture.mode not in ("RGB", "RGBA", "CMYK"):
         return False
