@@ -11,6 +11,7 @@ import numpy as np
 
 if TYPE_CHECKING:
     from PIL.Image import Image
+    from PIL.ImageFile import ImageFile
 
 MAX_PIXELS = 500_000_000
 
@@ -24,7 +25,10 @@ _PLUGINS = {
     "TIFF": "Tiff",
     "WEBP": "WebP",
 }
-_ORIENTATION_TAG = 0x0112
+_ORIENTATION_TAG, _BITS_TAG, _PLANAR_TAG = 0x0112, 0x0102, 0x011C
+_DEEP_LAYOUTS = ("RGB;16B", "RGBA;16B", "LA;16B", ("RGB", 65535))
+_DEEP_ADVICE = "save it as grey, or load it with tifffile or OpenCV and pass the array"
+_LEAST_HIGH_BYTE = 16  # the values of a 12-bit camera stay below it
 
 
 def check_pixel_count(width: int, height: int, name: object) -> None:
@@ -47,7 +51,7 @@ def decoding(name: object) -> Iterator[None]:
 
 
 @contextmanager
-def open_picture(path: Path) -> Iterator[Image]:
+def open_picture(path: Path) -> Iterator[ImageFile]:
     """Open an image file, reading only its header."""
     with path.open("rb") as file:
         with decoding(path):
@@ -56,7 +60,7 @@ def open_picture(path: Path) -> Iterator[Image]:
         yield picture
 
 
-def _open_header(file: BinaryIO) -> Image:
+def _open_header(file: BinaryIO) -> ImageFile:
     # `Image.open` applies a lower pixel limit, which is a global that belongs to the host program.
     from importlib import import_module
 
@@ -96,6 +100,28 @@ def reserve_pixels(picture: Image) -> None:
     if isinstance(picture, TiffImagePlugin.TiffImageFile):
         stored = picture.tag_v2[TiffImagePlugin.IMAGEWIDTH], picture.tag_v2[TiffImagePlugin.IMAGELENGTH]
         picture.im = Image.new(picture.mode, stored, None).im
+
+
+def is_deep_colour(picture: ImageFile) -> bool:
+    """Say whether Pillow will keep only the high bytes of 16-bit samples. Ask before decoding."""
+    if picture.mode not in ("RGB", "RGBA", "CMYK"):
+        return False
+    if picture.format != "TIFF":  # PNG and PPM tell their depth only to the decoder.
+        return picture.format in ("PNG", "PPM") and picture.tile[0][3] in _DEEP_LAYOUTS
+    tags = picture.getexif()
+    is_deep = 16 in np.atleast_1d(tags.get(_BITS_TAG, 1))
+    if is_deep and tags.get(_PLANAR_TAG) == 2 and picture.tile[0][0] == "raw":  # Pillow would give noise.
+        raise ValueError(f"uncompressed 16-bit colour in separate planes is not supported: {_DEEP_ADVICE}")
+    return is_deep
+
+
+def check_high_bytes(picture: Image) -> None:
+    """Refuse deep colour of which too few levels are left."""
+    ranges = np.array(picture.getextrema())
+    if picture.mode == "RGBA" and ranges[3, 0] == 255:  # Opaque alpha says nothing about the colours.
+        ranges = ranges[:3]
+    if ranges.max() < _LEAST_HIGH_BYTE:
+        raise ValueError(f"its 16-bit colours are all below 4096, and only 8 bits are read: {_DEEP_ADVICE}")
 
 
 def orientation(picture: Image) -> int:

@@ -84,9 +84,8 @@ def test_bad_files_are_listed_and_match_nothing(index, folder):
     for _ in range(2):
         assert list(outcomes(index.add(folder)).values()).count("skipped") == 3
     reasons = {Path(row.keys[0]).stem: row.reasons[0] for row in index.skipped()}
-    assert all(
-        word in reasons[name] for name, word in (("empty",) * 2, ("blank",) * 2, ("coins", "truncated"))
-    )
+    for name, word in {"empty": "empty", "blank": "blank", "coins": "truncated"}.items():
+        assert word in reasons[name]
     assert len(index) == len(index.search(photo("coins"), 99)) == len(NAMES) - 1
     write_photos(folder, ["coins"])
     index.add(folder)
@@ -105,6 +104,29 @@ def test_a_passing_fault_loses_nothing_and_is_retried(index, folder, monkeypatch
     assert (first["coins"], first["new"], len(index)) == ("kept", "skipped", len(NAMES))
     second = outcomes(index.add(folder))
     assert (second["coins"], second["new"]) == ("updated", "added")
+
+
+def test_an_unlistable_subfolder_is_reported_and_keeps_its_entries(index, folder, monkeypatch):
+    def scandir(path, real=os.scandir):
+        if Path(path).name == "locked":  # permissions would not stop root
+            raise PermissionError(errno.EACCES, "Permission denied", str(path))
+        return real(path)
+
+    locked = write_photos(folder / "locked", ["coins"])
+    index.add(folder)
+    blobs(0).save(folder / "new.png")
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "scandir", scandir)
+        changes = index.add(folder)
+        assert index.prune(whole_folders=True) == []
+        # Nothing else could report these.
+        for call in (lambda: index.add(locked), lambda: sx.extract_many(folder)):
+            with pytest.raises(PermissionError, match="locked"):
+                call()
+    assert outcomes(changes) == {**dict.fromkeys(NAMES, "unchanged"), "new": "added", "locked": "skipped"}
+    assert (changes.keys[-1], changes.reasons[-1]) == (str(locked), "cannot open it: Permission denied")
+    assert locked / "coins.png" in index
+    assert set(index.add(folder).outcomes) == {"unchanged"}
 
 
 def test_pruning_spares_what_may_be_unmounted(index, folder):
@@ -144,9 +166,8 @@ def test_an_index_survives_a_move(index, folder, tmp_path, moved):
         with sx.Index(target / "photos.db") as reopened:
             assert reopened.search(photo("coins")).keys[0] == str(folder / "coins.png")
             blobs(len(name)).save(folder / f"{name}.png")
-            assert [key for key, what in outcomes(reopened.add(folder)).items() if what != "unchanged"] == [
-                name
-            ]
+            changed = [key for key, what in outcomes(reopened.add(folder)).items() if what != "unchanged"]
+            assert changed == [name]
 
 
 def test_any_name_stays_as_it_is(tmp_path):
