@@ -167,6 +167,7 @@ typedef struct {
 
     /* neighbours.c */
     int (*neighbours)(const sx_contours *contours, float x, float y, float reach, const sx_neighbours *out);
+    int (*weigh)(const sx_neighbours *near, int count, float radius, float width);
 
     /* votes.c */
     void (*vote)(const uint8_t *corner, ptrdiff_t stride, const int32_t *offsets, int poses, int least,

@@ -41,6 +41,7 @@ const sx_kernels TABLE(SX_TARGET) = {
     .flex = flex,
     .products = products,
     .neighbours = neighbours,
+    .weigh = weigh,
     .vote = vote,
     .match = match,
     .normal_equations = normal_equations,

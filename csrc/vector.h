@@ -211,6 +211,20 @@ INLINE vfloat vturns(vfloat y, vfloat x) {
     return (vfloat)((vint)angle | ((vint)y & INT32_MIN));
 }
 
+/* The cosine of an angle from -8 to 8 turns, within 1e-4. */
+INLINE vfloat vcos(vfloat turns) {
+    const vfloat t = 0.25f - vabs(turns - to_float(truncated(turns + 8.5f) - 8)), s = t * t;
+    return t * (6.2812801f + s * (-41.095243f + s * 73.585515f));
+}
+
+/* exp(-v * v / 2), within 1e-4. */
+INLINE vfloat vgaussian(vfloat v) {
+    const vfloat x = vmin(v * v * (1.0f / 32), splat(1));
+    vfloat root = 1.0f - x * (1.0f - x * (0.5f - x * (1.0f / 6)));
+    UNROLL for (int i = 0; i < 4; i++) root *= root;
+    return root;
+}
+
 /* The natural logarithm of a positive value, within 1e-6 plus rounding; finite at 0. */
 INLINE vfloat vlog(vfloat v) {
     const int32_t root_of_half = 0x3f3504f3;

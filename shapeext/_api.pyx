@@ -43,9 +43,10 @@ cdef class Level:
 
     def __cinit__(self, image, scale, settings):
         grid, contours = image_contours(image, scale, settings)
-        pixels, offsets, angles, strengths = contours.unpack()
+        points, gradients, strengths, _ = contours.unpack(grid)
+        angles = np.arctan2(gradients[:, 1], gradients[:, 0]) % (2 * np.pi)
         self.grid, self.saliency = grid, LevelSaliency(contours, circle_tables(settings))
-        self.edges = np.ascontiguousarray(np.c_[grid.to_image(pixels + offsets), angles, strengths])
+        self.edges = np.ascontiguousarray(np.c_[points, angles, strengths])
         self.view = shapeext_level(grid.x, grid.y, grid.step, grid.width, grid.height, len(contours),
                                    <const shapeext_edge*>&self.edges[0, 0], <void*>self)
 

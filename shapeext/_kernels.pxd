@@ -113,6 +113,7 @@ cdef extern from "kernels.h" nogil:
         float (*flex)(const float*, const sx_layout*, const float*, float, float, float*) nogil
         void (*products)(const float*, int, const float*, float*) nogil
         int (*neighbours)(const sx_contours*, float, float, float, const sx_neighbours*) nogil
+        int (*weigh)(const sx_neighbours*, int, float, float) nogil
         void (*vote)(const uint8_t*, ptrdiff_t, const int32_t*, int, int, uint8_t*, uint8_t*, uint8_t*) nogil
         void (*match)(
             const sx_edge_map*, const sx_placement*, const float*, int, float, const float*, sx_matches*

@@ -8,7 +8,7 @@ import numpy as np
 from libc.math cimport atan2f, cosf, expf, hypot, logf, sinf, sqrt, sqrtf
 
 from shapeext._kernels cimport kernels
-from shapeext.features._circles cimport dominant_angle, weigh
+from shapeext.features._circles cimport dominant_angle
 from shapeext.features._edges cimport Contours, Neighbourhood
 
 cdef enum:
@@ -45,7 +45,7 @@ def fit_ellipses(Contours contours, const double[:, ::1] circles, float locality
                 near.points.x[k] -= ellipse[X] - circles[i, X]
                 near.points.y[k] -= ellipse[Y] - circles[i, Y]
             rectify(&near.points, count, ellipse)
-            count = weigh(&near.points, count, ellipse[RADIUS], WIDTHS * locality * ellipse[RADIUS])
+            count = kernels().weigh(&near.points, count, ellipse[RADIUS], WIDTHS * locality * ellipse[RADIUS])
             ellipse[ANGLE] = dominant_angle(&near.points, count)
     return ellipses.base
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from libc.math cimport fabsf, sqrt
+from libc.math cimport cosf, sqrt
 from libc.stdint cimport int32_t, uint8_t
 
 from shapeext._kernels cimport kernels, sx_neighbours
@@ -10,17 +10,12 @@ from shapeext.features._edges cimport Contours, Neighbourhood
 
 cdef enum:
     ANGLE_BINS = 32
-    TABLE = 1024
-    STEPS_PER_WIDTH = 128
 
-cdef float[TABLE + 1] COSINE = np.cos(np.arange(TABLE + 1) * (2 * np.pi / <int>TABLE))
-cdef float[TABLE] GAUSSIAN = np.exp(-(np.arange(TABLE) / <int>STEPS_PER_WIDTH) ** 2 / 2)
 cdef double TURN = 2 * np.pi
 cdef double DAMPING = 0.02
 cdef float FIT_WIDTHS = 1.3  # wider than the saliency's weight, since the grid's circle is a little off
 cdef double WIDEST_STROKE = 3, STROKE_ROUGHNESS = 0.25  # in level pixels
 cdef int32_t STROKE_SALIENCY = 2 ** 29  # a quarter of the largest; a whole outline has twice that
-cdef float NEGLIGIBLE = 0.05
 
 
 cdef struct Sums:
@@ -42,31 +37,13 @@ def fit_circles(Contours contours, const int32_t[:, ::1] peaks, float radius, fl
             count = kernels().neighbours(&contours.points, peaks[i, 0], peaks[i, 1], reach, &near.points)
             if peaks[i, 2] > STROKE_SALIENCY:
                 on_stroke[i] = fit_stroke(&near.points, count, radius, &circles[i, 0])
-            count = weigh(&near.points, count, radius, FIT_WIDTHS * width)
+            count = kernels().weigh(&near.points, count, radius, FIT_WIDTHS * width)
             if not on_stroke[i]:
                 fit_edge(&near.points, count, radius, &circles[i, 0])
             circles[i, 0] += peaks[i, 0]
             circles[i, 1] += peaks[i, 1]
             circles[i, 3] = dominant_angle(&near.points, count)
     return circles.base, on_stroke.base.view(bool)
-
-
-cdef inline float outwardness(const sx_neighbours* near, int i) noexcept nogil:
-    return COSINE[<unsigned>((near.angle[i] - near.bearing[i]) * TABLE + (TABLE + <float>0.5)) % TABLE]
-
-
-cdef int weigh(sx_neighbours* near, int count, float radius, float width) noexcept nogil:
-    """Multiply in the paper's weight w, turn each gradient to point away from the centre, and keep only
-    the positions, angles and weights that matter. Returns their number."""
-    cdef float steps = STEPS_PER_WIDTH / width, cosine, w
-    cdef int i, kept = 0
-    for i in range(count):
-        cosine = outwardness(near, i)
-        w = fabsf(cosine) * GAUSSIAN[min(<int>(fabsf(near.distance[i] - radius) * steps), TABLE - 1)]
-        near.x[kept], near.y[kept], near.weight[kept] = near.x[i], near.y[i], near.weight[i] * w
-        near.angle[kept] = near.angle[i] + <float>0.5 * (cosine < 0)
-        kept += w > NEGLIGIBLE
-    return kept
 
 
 cdef inline void add(Sums* s, float w, float x, float y, float radius) noexcept nogil:
@@ -113,7 +90,7 @@ cdef inline bint fit_stroke(const sx_neighbours* near, int count, float radius,
     cdef int i
     sides[0] = sides[1] = Sums(0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
     for i in range(count):
-        cosine = outwardness(near, i)
+        cosine = cosf(<float>TURN * (near.angle[i] - near.bearing[i]))
         add(&sides[cosine > 0], near.weight[i] > 0 and abs(cosine) > 0.8, near.x[i], near.y[i], radius)
     if min(sides[0].n, sides[1].n) < 0.25 * TURN * radius:
         return False

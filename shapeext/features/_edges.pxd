@@ -1,11 +1,12 @@
-from shapeext._kernels cimport sx_contours, sx_neighbours
+from shapeext._kernels cimport Memory, sx_contours, sx_neighbours
 
 
 cdef class Contours:
     cdef sx_contours points
-    cdef readonly object starts, keys, codes
+    cdef Memory start_memory, point_memory
+    cdef Py_ssize_t count
 
 
 cdef class Neighbourhood:
     cdef sx_neighbours points
-    cdef object memory
+    cdef Memory memory

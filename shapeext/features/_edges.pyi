@@ -1,11 +1,12 @@
 import numpy as np
 
+from shapeext.features.scale_space import Grid
+
 MARGIN: int
 
 class Contours:
-    shape: tuple[int, int]
     def __len__(self) -> int: ...
-    def unpack(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]: ...
+    def unpack(self, grid: Grid) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]: ...
 
 def trace(
     smoothed: np.ndarray, width: int, side: float, low: float, high: float, full: float, weighted: bool

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 
 from shapeext._kernels cimport (SX_ANGLE_STEPS, SX_BAND, SX_DIRECTIONS, SX_EDGE_MARGIN,
-                                SX_KEY_COLUMN_SHIFT, SX_KEY_ROW_SHIFT, SX_OFFSET_STEPS, check_memory,
-                                kernels)
+                                SX_KEY_COLUMN_SHIFT, SX_KEY_ROW_SHIFT, SX_OFFSET_STEPS, allocate,
+                                check_memory, kernels)
 
 
 cdef extern from * nogil:
@@ -18,73 +18,82 @@ MARGIN = SX_EDGE_MARGIN
 cdef uint64_t TOP_ROW = 0x0101010101010101ULL, BOTTOM_ROW = 0x8080808080808080ULL
 cdef enum:
     SPARE = 32  # kernels read whole vectors past the last point
+cdef double[SX_ANGLE_STEPS] COSINE = np.cos(np.arange(SX_ANGLE_STEPS) * (2 * np.pi / <int>SX_ANGLE_STEPS))
 
 
 cdef class Contours:
     """The contour points of one level, packed as ``sx_contours`` describes."""
 
-    def __cinit__(self, const int32_t[:, ::1] starts, const uint32_t[::1] keys, const uint32_t[::1] codes,
-                  int height, bint weighted):
-        self.starts, self.keys, self.codes = starts.base, keys.base, codes.base
-        self.points = sx_contours(starts.shape[1] - 1, height, weighted, &starts[0, 0], &keys[0], &codes[0])
-
     def __len__(self):
-        return len(self.keys) - SPARE
+        return self.count
 
-    @property
-    def shape(self):
-        return self.points.height, self.points.width
-
-    def unpack(self):
-        """Return (N, 2) pixels, (N, 2) offsets from them, angles and strengths."""
-        keys, codes = self.keys[:len(self)].astype(np.int64), self.codes[:len(self)].astype(np.int64)
-        bands = np.repeat(np.arange(len(self.starts)), self.starts[:, self.points.width] - self.starts[:, 0])
-        pixels = np.c_[keys >> SX_KEY_COLUMN_SHIFT, bands * SX_BAND + (keys >> SX_KEY_ROW_SHIFT & 7)]
-        offsets = (np.c_[codes >> 12 & 63, codes >> 18 & 63] - 32) / <int>SX_OFFSET_STEPS
-        angles = codes % <int>SX_ANGLE_STEPS * (2 * np.pi / <int>SX_ANGLE_STEPS)
-        return pixels, offsets, angles, (codes >> 24) / 255
+    def unpack(self, grid):
+        """Return the columns of `Edges`, given the level's grid."""
+        cdef double[:, ::1] points = np.empty((self.count, 2)), gradients = np.empty((self.count, 2))
+        cdef double[::1] strengths = np.empty(self.count)
+        cdef int64_t[:, ::1] pixels = np.empty((self.count, 2), np.int64)
+        cdef double left = grid.x, top = grid.y, step = grid.step, unit = 1.0 / <int>SX_OFFSET_STEPS
+        cdef Py_ssize_t band, i, width = self.points.width, x, y
+        cdef uint32_t key, code
+        with nogil:
+            for band in range((self.points.height + SX_BAND - 1) // SX_BAND):
+                for i in range(self.points.starts[band * (width + 1)],
+                               self.points.starts[band * (width + 1) + width]):
+                    key, code = self.points.keys[i], self.points.codes[i]
+                    x, y = key >> SX_KEY_COLUMN_SHIFT, band * SX_BAND + (key >> SX_KEY_ROW_SHIFT & 7)
+                    pixels[i, 0], pixels[i, 1], strengths[i] = x, y, (code >> 24) / 255.0
+                    points[i, 0] = left + step * (x + (<int>(code >> 12 & 63) - 32) * unit)
+                    points[i, 1] = top + step * (y + (<int>(code >> 18 & 63) - 32) * unit)
+                    gradients[i, 0] = COSINE[code % SX_ANGLE_STEPS]
+                    gradients[i, 1] = COSINE[(code + 3 * SX_ANGLE_STEPS // 4) % SX_ANGLE_STEPS]
+        return points.base, gradients.base, strengths.base, pixels.base
 
 
 cdef class Neighbourhood:
     """Room for the `neighbours` kernel's answer, for circles of up to `reach` pixels."""
 
     def __cinit__(self, double reach):
-        cdef Py_ssize_t room = <Py_ssize_t>((2 * reach + 4) * (2 * reach + 2 * SX_BAND + 2)) + SPARE
-        cdef float[:, ::1] rows = np.zeros((7, room), np.float32)  # lanes past the end are read too
-        self.memory = rows
-        self.points = sx_neighbours(
-            &rows[0, 0], &rows[1, 0], &rows[2, 0], &rows[3, 0], &rows[4, 0], &rows[5, 0], &rows[6, 0]
-        )
+        cdef double area = (2 * reach + 4) * (2 * reach + 2 * SX_BAND + 2)
+        cdef Py_ssize_t room = (<Py_ssize_t>area + 15) // 16 * 16 + SPARE
+        self.memory = allocate(7 * room * sizeof(float), zeroed=True)  # lanes past the end are read too
+        cdef float* x = <float*>self.memory.start
+        self.points = sx_neighbours(x, x + room, x + 2 * room, x + 3 * room, x + 4 * room, x + 5 * room,
+                                    x + 6 * room)
 
 
 def trace(float[:, ::1] smoothed, int width, float side, float low, float high, float full, bint weighted):
     """Return the contours of a smoothed level that has its margin. `smoothed` is used up."""
     cdef int height = smoothed.shape[0] - 2 * SX_EDGE_MARGIN
-    # A frame of empty tiles spares the flood any test for the border.
-    cdef uint64_t[:, :, ::1] tiles = np.zeros((2, (height + 7) // 8 + 2, (width + 7) // 8 + 2), np.uint64)
-    cdef Py_ssize_t across = tiles.shape[2], count = tiles.shape[1] * across
-    cdef int32_t[::1] pending = np.empty(count, np.int32)
-    cdef uint8_t[::1] is_pending = np.zeros(count, np.uint8)
+    cdef Py_ssize_t across = tiles_along(width), count = tiles_along(height) * across
+    cdef Memory memory = allocate(count * (2 * sizeof(uint64_t) + sizeof(int32_t) + 1), zeroed=True)
+    cdef uint64_t* weak = <uint64_t*>memory.start
+    cdef uint64_t* strong = weak + count
+    cdef int32_t* pending = <int32_t*>(strong + count)
     with nogil:
         check_memory(kernels().thin(&smoothed[0, 0], smoothed.shape[1], width, height, side, low, high, full,
-                                    <uint8_t*>&tiles[0, 1, 1], <uint8_t*>&tiles[1, 1, 1], 8 * across))
-        hysteresis(&tiles[0, 0, 0], &tiles[1, 0, 0], count, across, &pending[0], &is_pending[0])
-    return pack(tiles[1], <const uint32_t*>&smoothed[0, 0], smoothed.shape[1], width, height, weighted)
+                                    <uint8_t*>(weak + across + 1), <uint8_t*>(strong + across + 1),
+                                    8 * across))
+        hysteresis(weak, strong, count, across, pending, <uint8_t*>(pending + count))
+    return pack(strong, <const uint32_t*>&smoothed[0, 0], smoothed.shape[1], width, height, weighted)
 
 
 def pack_points(pixels, offsets, angles, strengths, *, shape, bint weighted):
-    """The inverse of `Contours.unpack`, for distinct pixels of a level of this (height, width)."""
+    """Return the contours at distinct pixels of a level of this (height, width)."""
     height, width = shape
     columns, rows = pixels.T
     x, y = (np.rint(offsets.clip(-0.5, 0.5) * <int>SX_OFFSET_STEPS).astype(np.int64) + 32).T
     steps = np.rint(angles / (2 * np.pi) * <int>SX_ANGLE_STEPS).astype(np.int64) % <int>SX_ANGLE_STEPS
     codes = np.zeros(shape, np.uint32)
     codes[rows, columns] = np.rint(255 * strengths).astype(np.int64) << 24 | y << 18 | x << 12 | steps
-    marks = np.zeros(((height + 7) // 8 + 2, 8, ((width + 7) // 8 + 2) * 8), bool)
+    marks = np.zeros((tiles_along(height), 8, tiles_along(width) * 8), bool)
     marks[rows // 8 + 1, rows % 8, columns + 8] = True
     cdef const uint32_t[:, ::1] plane = codes
-    tiles = np.packbits(marks, axis=1, bitorder="little")[:, 0].view(np.uint64)
-    return pack(tiles, &plane[0, 0], width, width, height, weighted)
+    cdef const uint64_t[:, ::1] tiles = np.packbits(marks, axis=1, bitorder="little")[:, 0].view(np.uint64)
+    return pack(&tiles[0, 0], &plane[0, 0], width, width, height, weighted)
+
+
+cdef inline Py_ssize_t tiles_along(int pixels) noexcept nogil:
+    return (pixels + 7) // 8 + 2  # a frame of empty tiles spares the flood any test for the border
 
 
 cdef inline uint64_t spread_vertically(uint64_t tile) noexcept nogil:
@@ -135,37 +144,44 @@ cdef inline uint64_t count_per_column(uint64_t tile) noexcept nogil:
     return (tile + (tile >> 4)) & 0x0f0f0f0f0f0f0f0fULL
 
 
-cdef Contours pack(const uint64_t[:, ::1] tiles, const uint32_t* plane, Py_ssize_t stride, int width,
-                   int height, bint weighted):
+cdef Contours pack(const uint64_t* tiles, const uint32_t* plane, Py_ssize_t stride, int width, int height,
+                   bint weighted):
     """List the marked pixels. Taking a tile's bits from the lowest up gives the kernels' order."""
-    cdef int bands = tiles.shape[0] - 2, band, left, column, bit
-    cdef int32_t[:, ::1] starts = np.empty((bands, width + 1), np.int32)
-    cdef int32_t count = 0
+    cdef Contours contours = Contours.__new__(Contours)
+    cdef Py_ssize_t across = tiles_along(width), bands = tiles_along(height) - 2, band
+    contours.start_memory = allocate((bands * (width + 1) + 8) * sizeof(int32_t))
+    cdef int32_t* starts = <int32_t*>contours.start_memory.start
+    cdef int32_t count = 0, left, column, bit, i
     cdef uint64_t tile, running
-    cdef uint32_t code, direction, steps = SX_ANGLE_STEPS // SX_DIRECTIONS
     with nogil:
         for band in range(bands):
-            starts[band, 0] = count
+            starts[band * (width + 1)] = count
             for left in range(0, width, 8):
-                running = count_per_column(tiles[band + 1, left // 8 + 1]) * TOP_ROW
-                for column in range(min(8, width - left)):
-                    starts[band, left + column + 1] = count + (running >> 8 * column & 255)
+                running = count_per_column(tiles[(band + 1) * across + left // 8 + 1]) * TOP_ROW
+                for column in range(8):  # the next band rewrites what passes the end of this one
+                    starts[band * (width + 1) + left + column + 1] = count + (running >> 8 * column & 255)
                 count += running >> 56
-    cdef uint32_t[::1] keys = np.zeros(count + SPARE, np.uint32), codes = np.zeros(count + SPARE, np.uint32)
-    count = 0
+
+    contours.point_memory = allocate(2 * (count + SPARE) * sizeof(uint32_t), zeroed=True)
+    cdef uint32_t* keys = <uint32_t*>contours.point_memory.start
+    cdef uint32_t* codes = keys + count + SPARE
+    cdef uint32_t code, direction, steps = SX_ANGLE_STEPS // SX_DIRECTIONS
+    contours.points, contours.count = sx_contours(width, height, weighted, starts, keys, codes), count
     with nogil:
+        count = 0
         for band in range(bands):
             for left in range(0, width, 8):
-                tile = tiles[band + 1, left // 8 + 1]
+                tile = tiles[(band + 1) * across + left // 8 + 1]
                 while tile:
                     bit = lowest_bit(tile)
                     tile &= tile - 1
                     column = left + (bit >> 3)
-                    code = plane[(band * SX_BAND + (bit & 7)) * stride + column]
-                    # Halves round to even, so that a mirror image rounds the same way.
-                    direction = (code + steps // 2 - 1 + code // steps % 2) // steps % SX_DIRECTIONS
-                    keys[count] = (<uint32_t>column << SX_KEY_COLUMN_SHIFT | (bit & 7) << SX_KEY_ROW_SHIFT
-                                   | (direction & 63) << 1 | direction >> 6)
-                    codes[count] = code
+                    codes[count] = plane[(band * SX_BAND + (bit & 7)) * stride + column]
+                    keys[count] = <uint32_t>column << SX_KEY_COLUMN_SHIFT | (bit & 7) << SX_KEY_ROW_SHIFT
                     count += 1
-    return Contours(starts.base, keys.base, codes.base, height, weighted)
+        for i in range(count):
+            # Halves round to even, so that a mirror image rounds the same way.
+            code = codes[i]
+            direction = (code + steps // 2 - 1 + code // steps % 2) // steps % SX_DIRECTIONS
+            keys[i] |= (direction & 63) << 1 | direction >> 6
+    return contours

@@ -47,8 +47,7 @@ def detect_edges(
 ) -> Edges:
     """Find the contours of the level whose pixels are `scale` image pixels wide."""
     grid, contours = image_contours(image, scale, settings)
-    pixels, offsets, angles, strengths = contours.unpack()
-    return Edges(grid.to_image(pixels + offsets), np.c_[np.cos(angles), np.sin(angles)], strengths, pixels)
+    return Edges(*contours.unpack(grid))
 
 
 def image_contours(image: ImageLike, scale: float, settings: RegionSettings) -> tuple[Grid, Contours]:

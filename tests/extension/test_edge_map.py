@@ -47,7 +47,9 @@ def test_bad_maps_are_named(edges):
 
 
 def test_packing_restores_traced_contours():
-    _, traced = image_contours(data.coins(), 1.3, sx.RegionSettings())
-    packed = pack_points(*traced.unpack(), shape=traced.shape, weighted=False)
-    for name in ("starts", "keys", "codes"):
-        np.testing.assert_array_equal(getattr(packed, name), getattr(traced, name))
+    grid, traced = image_contours(data.coins(), 1.3, sx.RegionSettings())
+    points, gradients, strengths, pixels = columns = traced.unpack(grid)
+    offsets, angles = grid.from_image(points) - pixels, np.arctan2(*gradients.T[::-1])
+    packed = pack_points(pixels, offsets, angles, strengths, shape=(grid.height, grid.width), weighted=False)
+    assert len(packed) > 1000
+    assert sx.Edges(*packed.unpack(grid)) == sx.Edges(*columns)

@@ -165,8 +165,7 @@ def _orientations(normals: np.ndarray) -> np.ndarray:
 def _edge_points(space: ScaleSpace, step: float, box: np.ndarray, mask: np.ndarray | None) -> np.ndarray:
     """Return rows of position, unit gradient and weight for the edges in the box and on the mask."""
     grid = space.grid(step)
-    pixels, offsets, angles, strengths = level_contours(space, grid, _SETTINGS).unpack()
-    points, normals = grid.to_image(pixels + offsets), np.c_[np.cos(angles), np.sin(angles)]
+    points, normals, strengths, _ = level_contours(space, grid, _SETTINGS).unpack(grid)
     slack = 1 + step  # an outline lies on the very border of a tight box or mask, and blur moves it
     keep = ((points > box[:2] - 0.5 - slack) & (points < box[2:] - 0.5 + slack)).all(axis=1)
     if mask is not None:
