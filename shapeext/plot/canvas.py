@@ -16,14 +16,19 @@ from shapeext.io.images import ImageLike, as_grey
 
 COLOURS = ("#00e676", "#ff4081", "#40c4ff", "#ffd740", "#e040fb", "#ff6e40", "#18ffff", "#c6ff00")
 _LONGEST_SIDE = 2000  # more pixels than this cost memory and show nothing more
+_DPI = 110
 
 
-def image_figure(image: ImageLike, inches: float = 9) -> tuple[Figure, Axes]:
-    """Return a figure filled by the image, and axes in the image's coordinates."""
+def image_figure(image: ImageLike, inches: float = 9, footer: float = 0) -> tuple[Figure, Axes]:
+    """Return a figure filled by the image but for `footer` inches, and axes in the image's coordinates.
+
+    A large image gets more than `inches`, so that thin lines and small objects stay visible.
+    """
     grey = as_grey(image)
-    size = np.maximum(np.array(grey.shape[::-1]) * inches / max(grey.shape), 1)
-    figure = Figure(figsize=tuple(size))
-    axes = figure.add_axes((0, 0, 1, 1))
+    inches = max(inches, min(max(grey.shape), _LONGEST_SIDE) / _DPI)
+    width, height = np.maximum(np.array(grey.shape[::-1]) * inches / max(grey.shape), 1)
+    figure = Figure(figsize=(width, height + footer))
+    axes = figure.add_axes((0, footer / (height + footer), 1, height / (height + footer)))
     show_image(axes, grey)
     return figure, axes
 
@@ -72,4 +77,4 @@ def save_figure(figure: Figure, path: PathLike) -> None:
     path = as_path(path)
     with atomic_write(path) as file, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # a label in a script that the font lacks
-        figure.savefig(file, format=path.suffix[1:].lower() or "png", dpi=110)
+        figure.savefig(file, format=path.suffix[1:].lower() or "png", dpi=_DPI)

@@ -1,12 +1,13 @@
 """Detections, and the votes behind them."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
-from matplotlib.patches import Polygon
+from matplotlib.patches import Patch, Polygon
 
 from shapeext.io.images import ImageLike
 from shapeext.plot.canvas import COLOURS, draw_points, draw_regions, image_figure
@@ -15,6 +16,7 @@ from shapeext.recognition.voting import Votes
 
 _STRONGEST_VOTES = 4000
 _STRONGEST_SUPPORTERS = 25
+_KEY_COLUMNS = 4
 
 
 def plot_detections(
@@ -24,13 +26,20 @@ def plot_detections(
     supporters: Sequence[Votes] | None = None,
     contours: Sequence[np.ndarray] | None = None,
 ) -> Figure:
-    """Draw boxes with their labels and scores, one colour a label.
+    """Draw boxes with their scores, one colour a label, over a key that counts each label.
 
     `supporters`, from a voting model, adds the regions that voted for each detection; `contours`, from
     a rigid one, adds each aligned contour.
     """
-    figure, axes = image_figure(image)
-    for i, colour in enumerate(_draw_boxes(axes, found)):
+    labels, numbers, counts = np.unique(found.labels, return_inverse=True, return_counts=True)
+    colours = [COLOURS[number % len(COLOURS)] for number in range(len(labels))]
+    figure, axes = image_figure(image, footer=0.1 + 0.2 * max(1, math.ceil(len(labels) / _KEY_COLUMNS)))
+    entries = [f"{count} x {label}" for count, label in zip(counts, labels, strict=True)]
+    _draw_key(figure, entries or ["nothing found"], colours or ["white"])
+    # The best go last, so that weaker ones do not cover them.
+    for i in np.argsort(found.scores, kind="stable"):
+        colour, name = colours[numbers[i]], f"{found.labels[i]} " if len(labels) > 1 else ""
+        _draw_box(axes, found.corners[i] - 0.5, f"{name}{found.scores[i]:.2f}", colour)
         if supporters is not None:
             votes = _strongest(supporters[i], _STRONGEST_SUPPORTERS)
             draw_regions(axes, votes.regions, colour, 0.7)
@@ -53,17 +62,26 @@ def plot_votes(image: ImageLike, votes: Votes, supporters: Sequence[Votes] = ())
     return figure
 
 
-def _draw_boxes(axes: Axes, found: Detections) -> list[str]:
-    _, numbers = np.unique(found.labels, return_inverse=True)
-    colours = [COLOURS[number % len(COLOURS)] for number in numbers]
-    for corners, label, score, colour in zip(
-        found.corners - 0.5, found.labels, found.scores, colours, strict=True
-    ):
-        axes.add_patch(Polygon(corners, fill=False, edgecolor=colour, linewidth=1.5))
-        x, y = corners[corners.sum(axis=1).argmin()].clip(0)
-        backing = {"facecolor": colour, "edgecolor": "none", "pad": 1}
-        axes.text(x, y, f"{label} {score:.2f}", va="top", fontsize=8, bbox=backing, parse_math=False)
-    return colours
+def _draw_box(axes: Axes, corners: np.ndarray, caption: str, colour: str) -> None:
+    """Put the caption above the box, where it hides none of the object, unless the image ends there."""
+    axes.add_patch(Polygon(corners, fill=False, edgecolor=colour, linewidth=1.5))
+    x, y = corners[np.lexsort((corners[:, 0], corners[:, 1].round()))[0]]
+    backing = {"facecolor": colour, "edgecolor": "none", "pad": 1}
+    text = axes.text(max(x, 0), max(y, 0), caption, va="bottom", fontsize=7, bbox=backing, parse_math=False)
+    extent = text.get_window_extent()
+    if extent.y1 > axes.bbox.y1:
+        text.set_verticalalignment("top")
+    if extent.x1 > axes.bbox.x1:
+        text.set(x=axes.get_xlim()[1], horizontalalignment="right")
+
+
+def _draw_key(figure: Figure, entries: Sequence[str], colours: Sequence[str]) -> None:
+    patches = [Patch(color=colour) for colour in colours]
+    key = figure.legend(
+        patches, entries, loc="lower left", ncols=_KEY_COLUMNS, fontsize=9, frameon=False, borderaxespad=0.1
+    )
+    for text in key.get_texts():
+        text.set_parse_math(False)
 
 
 def _strongest(votes: Votes, count: int) -> Votes:

@@ -29,12 +29,13 @@ def plot_errors(evaluation: Evaluation, threshold: float, count: int = 8) -> Fig
     for panel, (title, errors), colour in zip(
         figure.subfigures(2, squeeze=False)[:, 0], kinds, COLOURS, strict=False
     ):
-        panel.suptitle(f"{title}: {len(errors)}")
+        panel.suptitle(f"{title}: {len(errors)}", x=0.005, ha="left")
         for i in range(min(count, len(errors))):
             axes, path = panel.add_subplot(1, count, i + 1), evaluation.paths[errors.images[i]]
             corner, sides = errors.boxes[i, :2] - 0.5, errors.boxes[i, 2:] - errors.boxes[i, :2]
             show_patch(axes, as_grey(path), corner + sides / 2, 0.65 * sides.max())
             axes.add_patch(Rectangle(tuple(corner), *sides, fill=False, edgecolor=colour, linewidth=1.5))
-            caption = f"{path.name[-24:]}\n{errors.labels[i][:18]} {errors.scores[i]:.2f}"
+            score = f"{errors.scores[i]:.2f}" if errors.scores[i] or title != "Misses" else "no candidate"
+            caption = f"{path.name[-24:]}\n{errors.labels[i][:18]}: {score}"
             axes.set_title(caption, fontsize=8, parse_math=False)
     return figure

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from matplotlib.figure import Figure
-from matplotlib.patches import Circle
+from matplotlib.patches import Circle, Rectangle
 
 from shapeext.io.images import as_grey
 from shapeext.plot.canvas import COLOURS, draw_points, show_patch
@@ -17,7 +17,7 @@ _MOST_EXAMPLES, _LARGEST_REGIONS = 20, 60
 
 
 def plot_model(model: Model, examples: Sequence[Example]) -> Figure:
-    """Draw a rigid model's contours, or another's largest voting regions, on the examples it was given."""
+    """Draw a rigid model's contours, or another's largest voting regions, in the boxes it was given."""
     shown = examples[:_MOST_EXAMPLES]
     columns = min(len(shown), 5)
     rows, inches = math.ceil(len(shown) / columns), max(3, 7 / columns)
@@ -26,6 +26,8 @@ def plot_model(model: Model, examples: Sequence[Example]) -> Figure:
         axes = figure.add_subplot(rows, columns, i + 1)
         show_patch(axes, as_grey(example.image), (box[:2] + box[2:] - 1) / 2, 0.6 * (box[2:] - box[:2]).max())
         axes.set_title(example.label, parse_math=False)
+        outline = Rectangle(tuple(box[:2] - 0.5), *(box[2:] - box[:2]), fill=False, edgecolor=COLOURS[2])
+        axes.add_patch(outline)
         if isinstance(model, RigidModel):
             draw_points(axes, model.learned_contour(i), COLOURS[0], 3)
         elif isinstance(model, VotingModel):
