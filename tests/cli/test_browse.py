@@ -81,4 +81,8 @@ def test_the_page_in_chromium(address, tmp_path):
         page.get_by_role("link", name="Duplicates").click()
         expect(page.locator(".group .name")).to_have_text([f"{MARKUP}.jpg", "coffee.png"], timeout=30_000)
         page.screenshot(path=tmp_path / "duplicates.png")
+        # Copies often differ only in the ends of their names.
+        name = page.locator(".group .name").first
+        name.evaluate("span => { span.textContent = 'a_long_name_'.repeat(6) }")
+        assert name.evaluate("span => span.scrollWidth <= span.clientWidth && span.clientWidth < 400")
         assert not troubles
