@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 _OUTPUTS = "output", "plot", "export", "errors"
+_MAKE_FOLDERS = "demo", "find"
 
 
 def add_workers(parser: ArgumentParser) -> None:
@@ -34,6 +35,21 @@ def refuse_overwrites(arguments: Namespace) -> None:
         ]
         if any(map(output.samefile, inputs)):
             raise ValueError(f"--{option} would overwrite {output}, which this command reads")
+
+
+def check_outputs(arguments: Namespace) -> None:
+    """Stop before the work, not after it, if a picture's format or a file's folder does not exist."""
+    for option in ("output", "plot", "errors"):
+        path = getattr(arguments, option, None)
+        if path is None or path.is_dir():
+            continue
+        if option != "output" and path.suffix:
+            from matplotlib.backend_bases import FigureCanvasBase
+
+            if path.suffix[1:].lower() not in FigureCanvasBase.get_supported_filetypes():
+                raise ValueError(f"--{option} cannot draw {path}: use .png, .jpg, .svg or .pdf")
+        if arguments.command not in _MAKE_FOLDERS and not path.parent.is_dir():
+            raise ValueError(f"--{option} cannot write {path}: there is no folder {path.parent}")
 
 
 def json_text(value: Any) -> str:

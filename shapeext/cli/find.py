@@ -24,6 +24,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("images", type=Path, nargs="+", metavar="IMAGE", help="images, or folders of them")
     parser.add_argument("--min-score", type=float, metavar="S", help="default: the model's threshold")
     add_output(parser, plot="draw the detections in this file or, if it has no extension, this folder")
+    parser.add_argument("--count", action="store_true", help="print only how many of each label there are")
     parser.add_argument("--votes", action="store_true", help="also draw the regions that voted")
     parser.add_argument("--export", type=Path, metavar="PATH", help="write the detections as annotations")
     parser.add_argument(
@@ -42,21 +43,19 @@ def run(arguments: Namespace) -> int:
     exported, failures = [], 0
     with executor_for(arguments) as executor:
         results = sx.find_many(model, paths, executor=executor, min_score=arguments.min_score, **options)
-        print("[" if arguments.json else _line(_NUMBERS, "label", "image"))
+        print("[" if arguments.json else _line(["count"] if arguments.count else _NUMBERS, "label", "image"))
         progress = tqdm(results, total=len(paths), unit="image", leave=False, disable=len(paths) == 1 or None)
         for done, (path, result) in enumerate(zip(paths, progress, strict=True), 1):
             found = result.value
             if found is None:
                 failures += 1
                 tqdm.write(f"shapeext: {cell_text(result.error)}", sys.stderr)
-            rows = [] if found is None else _rows(found)
             if arguments.json:
-                entry = {"image": path, "error": result.error, "detections": rows}
+                entry = {"image": path, "error": result.error, **_report(model, found, arguments.count)}
                 tqdm.write(json_text(entry) + ("," if done < len(paths) else "\n]"))
-            else:
-                for row in rows:
-                    numbers = [row["score"], *row["box"], *row["position"], *map(row.get, _NUMBERS[-3:])]
-                    tqdm.write(_line(numbers, row["label"], path))
+            elif found is not None:
+                for numbers, label in _table(model, found, arguments.count):
+                    tqdm.write(_line(numbers, label, path))
             sys.stdout.flush()
             if found is not None and result.size and arguments.export:
                 corners = found.corners if found.angles.any() else None
@@ -73,6 +72,25 @@ def run(arguments: Namespace) -> int:
     if failures and len(paths) > 1:
         print(f"shapeext: {failures} of {len(paths)} images could not be searched", file=sys.stderr)
     return 1 if failures else 0
+
+
+def _report(model: sx.Model, found: sx.Detections | None, count: bool) -> dict[str, Any]:
+    if count:
+        return {"counts": {} if found is None else _counts(model, found)}
+    return {"detections": [] if found is None else _rows(found)}
+
+
+def _table(model: sx.Model, found: sx.Detections, count: bool) -> list[tuple[list[float], str]]:
+    if count:
+        return [([number], label) for label, number in _counts(model, found).items()]
+    return [
+        ([row["score"], *row["box"], *row["position"], *(row[name] for name in _NUMBERS[-3:])], row["label"])
+        for row in _rows(found)
+    ]
+
+
+def _counts(model: sx.Model, found: sx.Detections) -> dict[str, int]:
+    return {label: int((found.labels == label).sum()) for label in model.labels}
 
 
 def _rows(found: sx.Detections) -> list[dict[str, Any]]:

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 
 import shapeext
-from shapeext.cli.common import refuse_overwrites
+from shapeext.cli.common import check_outputs, refuse_overwrites
 
 # Each is a module here with `add_arguments(parser)` and `run(arguments)`. Only the chosen one is imported.
 COMMANDS = {
@@ -42,6 +42,7 @@ def main(argv: Sequence[str] | None = None) -> int:
                 command.set_defaults(run=module.run)
         arguments = parser.parse_args(argv)
         refuse_overwrites(arguments)
+        check_outputs(arguments)
         status = arguments.run(arguments)
         sys.stdout.flush()
         return status or 0

@@ -20,6 +20,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     paths = list_images(arguments.queries)
+    if not paths:
+        raise ValueError(f"there are no images in {', '.join(map(str, arguments.queries))}")
     k = 10 if arguments.k is None and arguments.radius is None else arguments.k
     with open_collection(arguments.collection, arguments.workers) as index:
         queries = [index.describe(path, mask=arguments.mask) if arguments.mask else path for path in paths]

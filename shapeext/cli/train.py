@@ -36,7 +36,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         nargs=4,
         action="append",
         metavar=("X0", "Y0", "X1", "Y1"),
-        help="an object; may be repeated",
+        help="an object's left, top, right and bottom, in pixels; may be repeated",
     )
     single.add_argument("--mask", type=Path, metavar="IMAGE", help="nonzero on the object")
     single.add_argument("--reference", type=float, nargs=2, metavar=("X", "Y"), help="the point to report")

@@ -118,6 +118,14 @@ def test_find_goes_on_past_an_unreadable_file(run, folder, tmp_path):
     ]
 
 
+def test_find_counts_each_label_in_each_image(run, folder):
+    words = "find", folder / "model", folder / "test", "--count"
+    rows = [line.split()[:2] for line in run(*words).out.splitlines()]
+    assert rows == [["count", "label"], ["2", HOSTILE], ["0", HOSTILE]]
+    entries = json.loads(run(*words, "--json").out)
+    assert [entry["counts"] for entry in entries] == [{HOSTILE: 2}, {HOSTILE: 0}]
+
+
 def test_find_draws_a_folder_and_keeps_labels_as_text(run, folder, tmp_path):
     run(
         "find",
@@ -170,6 +178,10 @@ def test_evaluate_scores_and_sets_a_threshold(run, folder, tmp_path):
         ("find model test --plot one.png", "folder"),
         ("find model test --min-score 7", "min_score"),
         ("evaluate model test.csv -o new", "--precision"),
+        ("train train.json -o new --plot learned.xyz", "learned.xyz"),
+        ("train train.json -o new --plot gone/learned.png", "no folder gone"),
+        ("train train.json -o gone/new", "no folder gone"),
+        ("evaluate model test.csv --precision 1 -o new --errors errors.txt", "--errors"),
     ],
 )
 def test_bad_input_prints_one_line_and_loses_nothing(run, folder, monkeypatch, words, cause):

@@ -78,6 +78,12 @@ def test_mistakes_are_one_line_and_make_no_file(run, command, capsys):
     assert not Path("gone.db").exists()
 
 
+def test_a_folder_without_queries_is_an_error(run, capsys):
+    Path("empty").mkdir()
+    assert main(["search", "photos", "empty"]) == 1
+    assert "no images in empty" in capsys.readouterr().err
+
+
 def test_search_imports_nothing_slow(tmp_path):
     path, folder = tmp_path / "my.db", write_photos(tmp_path, ["coins"])
     main(["index", str(path), str(folder)])
