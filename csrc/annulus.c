@@ -47,11 +47,11 @@ INLINE void fill_slots(const sx_neighbours *near, int count, const sx_annulus *s
     }
 }
 
-/* `bins` is [ring][sector][orientation]. `scratch` holds four floats per bin of one ring more, and 64 bytes. */
+/* `bins` is [ring][sector][orientation], and sums to 1. `scratch` holds four floats per bin of one ring more. */
 static void annulus(const sx_neighbours *near, int count, const sx_annulus *shape, void *scratch, float *bins) {
     const int per_ring = shape->sectors * shape->orientations, size = shape->rings * per_ring;
     const int cycle = shape->orientations > 1 ? shape->orientations : shape->sectors;
-    four *slots = memset(aligned(scratch), 0, (size + per_ring) * sizeof(four));
+    four *slots = memset(scratch, 0, (size + per_ring) * sizeof(four));
     if (shape->orientations > 1)
         fill_slots(near, count, shape, 1, slots);
     else
@@ -66,4 +66,9 @@ static void annulus(const sx_neighbours *near, int count, const sx_annulus *shap
             carried = below[i][3] + above[i][1];
         }
     }
+    float totals[16] = {0};
+    memcpy(totals, bins + size / 16 * 16, size % 16 * sizeof(float));
+    for (int i = 0; i < size / 16 * 16; i += LANES) store(totals + i % 16, load(totals + i % 16) + load(bins + i));
+    const float share = 1 / (sum_of_16(totals) + 1e-20f);
+    for (int i = 0; i < size; i++) bins[i] *= share;
 }

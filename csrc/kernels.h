@@ -27,6 +27,7 @@ enum {
     SX_EDGE_MARGIN = 2,  /* pixels that the gradient and thinning consume on each side */
     SX_BAND = 8,         /* rows whose edge points are stored together */
     SX_DIRECTIONS = 128, /* gradient directions in the weight tables */
+    SX_ENERGY_REACH = 20, /* of the widest stamp that settings allow */
     SX_KEY_ROW_SHIFT = 7,
     SX_KEY_COLUMN_SHIFT = 10,
     SX_FULL_ENTROPY = 65535, /* stands for the logarithm of the number of bins */
@@ -63,7 +64,7 @@ typedef struct {
     int energy_reach, stamp_stride, entropy_reach, bins;
     int entropy_limit;      /* the squared distance past which w is 0 */
     float entropy_steps;    /* in one nat */
-    const int16_t *stamps;  /* [direction mod 64][dy][16 zeros, then dx], w squared; 32 zeros end it */
+    const int16_t *stamps;  /* [direction mod 64][dy from 0][16 zeros, then dx], w squared; 32 zeros end it */
     const int16_t *weights; /* [dx][dy][direction mod 64], 32767 w, after 64 zeros */
     const int16_t *spread;  /* [bins / 32][low 7 bits of a key][32], the kernel K, scaled so that no bin overflows */
 } sx_circle;

@@ -36,11 +36,25 @@ def _container_quota() -> int | None:
     return None
 
 
+class _Finished(Future[Result]):
+    """A result that needs none of a future's locks, which would cost as much as a small level's search."""
+
+    def __init__(self, value: Result) -> None:
+        self._value = value
+
+    def result(self, timeout: float | None = None) -> Result:
+        return self._value
+
+    def done(self) -> bool:
+        return True
+
+    def cancel(self) -> bool:
+        return False
+
+
 class _CallingThread(Executor):
     def submit(self, function: Callable[..., Result], /, *args: Any, **kwargs: Any) -> Future[Result]:
-        future: Future[Result] = Future()
-        future.set_result(function(*args, **kwargs))
-        return future
+        return _Finished(function(*args, **kwargs))
 
 
 @contextmanager

@@ -7,9 +7,9 @@ from cpython.pycapsule cimport PyCapsule_GetContext, PyCapsule_GetName, PyCapsul
 from libc.math cimport M_PI, floor
 from libc.stdint cimport INT16_MAX, int16_t, int32_t
 
-from shapeext._kernels cimport SX_FULL_ENTROPY, kernels, sx_neighbours
-from shapeext.features._affine cimport elongation, rectify
-from shapeext.features._edges cimport Contours, Neighbourhood
+from shapeext._kernels cimport SX_FULL_ENTROPY, sx_neighbours
+from shapeext.features._descriptors cimport Surroundings
+from shapeext.features._edges cimport Contours
 
 ctypedef double (*PointWeight)(double, double, double, double, void*) noexcept nogil
 ctypedef double (*Combination)(double, double, void*) noexcept nogil
@@ -62,22 +62,15 @@ def bin_points(hook, Contours contours, const double[:, ::1] circles, int size, 
     """Return (N, size) counts around (N, 4) circles or (N, 6) ellipses."""
     cdef Callback call = unwrap(hook)
     cdef float[:, ::1] counts = np.zeros((circles.shape[0], size), np.float32)
-    cdef bint affine = circles.shape[1] == 6
-    cdef double[::1] reaches = reach * np.asarray(circles)[:, 2]
+    cdef Surroundings around = Surroundings(contours, circles, reach)
+    cdef sx_neighbours* points = &around.near.points
     cdef Py_ssize_t i
-    for i in range(circles.shape[0] if affine else 0):
-        reaches[i] *= elongation(&circles[i, 0])
-    cdef Neighbourhood near = Neighbourhood(np.max(reaches, initial=0))
-    cdef sx_neighbours* points = &near.points
     cdef double radius, turn
-    cdef int count, j
+    cdef int j
     with nogil:
         for i in range(circles.shape[0]):
-            count = kernels().neighbours(&contours.points, circles[i, 0], circles[i, 1], reaches[i], points)
-            if affine:
-                rectify(points, count, &circles[i, 0])
             radius, turn = circles[i, 2], circles[i, 3] / (2 * M_PI) if oriented else 0
-            for j in range(count):
+            for j in range(around.gather(i)):
                 if points.weight[j] > 0 and points.distance[j] <= reach * radius:
                     (<Binning>call.function)(points.distance[j] / radius, radians(points.bearing[j] - turn),
                                              radians(points.angle[j] - turn), points.weight[j],

@@ -129,7 +129,8 @@ cdef bint is_maximum(Level finer, Level own, Level coarser, sx_pixel at, int32_t
 
 
 def maxima(Level finer not None, Level own not None, Level coarser not None, int window, int32_t least):
-    """Return (N, 3) rows of x, y and saliency for the maxima on the middle level that reach `least`."""
+    """Return (N, 3) rows of x, y and saliency for the maxima on the middle level that reach `least`, and
+    the greatest of those saliencies."""
     cdef LevelSaliency level = own.saliency
     cdef int width = level.width, height = level.height, half = window // 2, y, i
     cdef Memory floor_memory = allocate(2 * height * level.stride)
@@ -141,6 +142,7 @@ def maxima(Level finer not None, Level own not None, Level coarser not None, int
     cdef Py_ssize_t room = (width // (half + 1) + 1) * (height // (half + 1) + 1), count = 0, place
     cdef int32_t[:, ::1] found = np.empty((room, 3), np.int32)
     cdef int16_t lowest = max(least >> 16, 1)
+    cdef int32_t greatest = 0
     cdef sx_pixel at
     with nogil:
         for place in range(height * floors.stride):
@@ -157,8 +159,8 @@ def maxima(Level finer not None, Level own not None, Level coarser not None, int
             for i in range(settle_row(level, &floors, y - half, pixels, values)):
                 if values[i] >= least and is_maximum(finer, own, coarser, pixels[i], values[i], half):
                     found[count, 0], found[count, 1], found[count, 2] = pixels[i].x, pixels[i].y, values[i]
-                    count += 1
-    return found.base[:count].copy()
+                    count, greatest = count + 1, max(greatest, values[i])
+    return found.base[:count].copy(), greatest
 
 
 cdef inline int settle_row(LevelSaliency level, const Floors* floors, int y, sx_pixel* pixels,

@@ -6,7 +6,7 @@ cimport cython
 from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport log
 
-from shapeext._kernels cimport SX_DIRECTIONS, SX_FULL_ENTROPY, allocate, kernels
+from shapeext._kernels cimport SX_BAND, SX_DIRECTIONS, SX_FULL_ENTROPY, allocate, kernels
 
 DIRECTIONS = SX_DIRECTIONS
 
@@ -30,7 +30,7 @@ cdef class Circle:
                   const int16_t[:, :, ::1] spread, int bins, double limit, double energy_unit):
         self.arrays = stamps, weights, spread
         self.energy_unit, self.entropy_unit = energy_unit, log(bins) / <int>SX_FULL_ENTROPY
-        self.tables = sx_circle(stamps.shape[1] // 2, stamps.shape[2], <int>limit, bins, <int>(limit * limit),
+        self.tables = sx_circle(stamps.shape[1] - 1, stamps.shape[2], <int>limit, bins, <int>(limit * limit),
                                 1 / self.entropy_unit, &stamps[0, 0, 0], &weights[0], &spread[0, 0, 0])
 
 
@@ -47,7 +47,7 @@ cdef class LevelSaliency:
         self.height, self.width = contours.points.height, contours.points.width
         cdef int margin = circle.tables.energy_reach
         self.stride = (self.width + circle.tables.stamp_stride + 63) // 32 * 32
-        self.bound_memory = allocate(2 * (self.height + 2 * margin + 1) * self.stride, zeroed=True)
+        self.bound_memory = allocate(2 * (self.height + 2 * margin + SX_BAND) * self.stride, zeroed=True)
         self.remainder_memory = allocate(2 * self.height * self.stride)
         self.bounds = <int16_t*>self.bound_memory.start + margin * self.stride + 32
         self.remainders = <uint16_t*>self.remainder_memory.start

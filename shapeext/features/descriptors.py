@@ -11,7 +11,8 @@ from shapeext.features._descriptors import annulus_histograms
 from shapeext.features._edges import Contours
 from shapeext.features._hooks import bin_points
 from shapeext.features.hooks import LowLevelCallable, check_hook
-from shapeext.features.regions import Describe, Regions, search_image
+from shapeext.features.levels import Describe
+from shapeext.features.regions import Regions, search_image
 from shapeext.features.settings import DEFAULT_SETTINGS, RegionSettings
 from shapeext.io.images import ImageLike
 
@@ -51,17 +52,8 @@ class Annulus:
         return self.rings * self.sectors * self.orientations
 
     def __call__(self, contours: Contours, circles: np.ndarray) -> np.ndarray:
-        counts = annulus_histograms(
-            contours,
-            circles,
-            self.rings,
-            self.sectors,
-            self.orientations,
-            self.inner,
-            self.outer,
-            self.oriented,
-        ).reshape(len(circles), self.size)
-        return _as_shares(counts)
+        shape = self.rings, self.sectors, self.orientations, self.inner, self.outer
+        return annulus_histograms(contours, circles, *shape, self.oriented)
 
     def at_angle(self, contours: Contours, circles: np.ndarray, angle: float) -> np.ndarray:
         """Describe the regions as they would be if the image were turned back by `angle`."""
@@ -112,12 +104,7 @@ def _bin(binning: Binning, oriented: bool, contours: Contours, circles: np.ndarr
     counts = bin_points(binning.callback, contours, circles, binning.size, binning.reach, oriented)
     if not (np.isfinite(counts) & (counts >= 0)).all():
         raise ValueError("binning must leave finite counts that are not negative")
-    return _as_shares(counts)
-
-
-def _as_shares(counts: np.ndarray) -> np.ndarray:
-    counts /= counts.sum(axis=1, keepdims=True) + np.float32(1e-20)
-    return counts
+    return counts / (counts.sum(axis=1, keepdims=True) + np.float32(1e-20))
 
 
 def _describer(binning: Binning | None, oriented: bool) -> Describe:

@@ -62,8 +62,8 @@ def _tables(settings: RegionSettings) -> Circle:
         raise ValueError("point_weight must be above 0 somewhere near the circle")
     side = len(squared)
     energy_unit = squared.max(axis=2).sum() / (_LARGEST_SHORT - side**2 / 2)  # no sum can overflow
-    stamps = np.zeros((DIRECTIONS // 2 + 1, side, math.ceil((side + 16) / 32) * 32), np.int16)
-    stamps[:-1, :, 16 : 16 + side] = np.rint(squared.transpose() / energy_unit)
+    stamps = np.zeros((DIRECTIONS // 2 + 1, side // 2 + 1, math.ceil((side + 16) / 32) * 32))
+    stamps[:-1, :, 16 : 16 + side] = squared.transpose()[:, side // 2 :] / energy_unit
 
     limit = settings.radius * (1 + _ENTROPY_WIDTHS * settings.locality)
     weights, spread = _point_weights(settings, limit), _bin_kernel(settings.bins)

@@ -68,7 +68,7 @@ class ScaleSpace:
 
     def grid(self, step: float) -> Grid:
         """Return the grid that covers the image. It is centred, so that flips and turns map it to itself."""
-        width, height = (max(1, math.ceil(side / step - 1e-6)) for side in (self.width, self.height))
+        width, height = math.ceil(self.width / step - 1e-6) or 1, math.ceil(self.height / step - 1e-6) or 1
         if width * height > MAX_LEVEL_PIXELS or max(width, height) > MAX_LEVEL_SIDE:
             raise ValueError(
                 f"image would be searched at {width} x {height} pixels, past the limit of "
@@ -95,9 +95,11 @@ class ScaleSpace:
 
     def octave(self, number: int) -> Octave:
         """Return the image at a step of ``2**number``."""
+        if number in self._octaves:
+            return self._octaves[number]
         with self._lock:
             if number not in self._octaves:
                 grid = self.grid(2**number)
                 plane = Plane(self.sample(grid))
                 self._octaves[number] = Octave(grid, plane, contrast_and_noise(plane)[0])
-            return self._octaves[number]
+        return self._octaves[number]

@@ -68,7 +68,7 @@ def test_pruning_finds_exactly_the_maxima_of_the_dense_maps(window, instruction_
     levels = [LevelSaliency(level_contours(space, grid, settings), circle_tables(settings)) for grid in grids]
     places = [((grids[1].x - g.x) / g.step, (grids[1].y - g.y) / g.step, 1.1 / g.step) for g in grids]
     dense = [np.multiply(*level.maps(), dtype=np.int64) for level in levels]
-    found = maxima(*map(Level, levels, grids), window, 10**7)
+    found, _ = maxima(*map(Level, levels, grids), window, 10**7)
 
     # Ties go to the finer level, then to reading order.
     dense = [(c << 18) - (i << 16) - np.arange(c.size).reshape(c.shape) for i, c in enumerate(dense)]
