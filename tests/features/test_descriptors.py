@@ -15,7 +15,9 @@ from tests.reference import features as reference
 CIRCLES = np.array([[30.2, 20.7, 5.0, 0.4], [2.0, 3.5, 4.3, -3.0], [58.9, 44.1, 5.9, 2.2]])
 
 
-@pytest.mark.parametrize("annulus", [Annulus(), Annulus(oriented=True), Annulus(3, 8, 6, 0.5, 3.2, True), Annulus(3, 6)])
+@pytest.mark.parametrize(
+    "annulus", [Annulus(), Annulus(oriented=True), Annulus(3, 8, 6, 0.5, 3.2, True), Annulus(3, 6)]
+)
 def test_descriptors_are_soft_polar_histograms(annulus, instruction_set):
     image = blobs((47, 61))
     edges, (_, contours) = sx.detect_edges(image), image_contours(image, 1, sx.RegionSettings())

@@ -9,6 +9,7 @@ from shapeext.features.scale_space import ScaleSpace
 from shapeext.recognition.rigid._alignment import Aligner
 from shapeext.recognition.rigid.contour import FARTHEST, POINTS, SCORED_POINTS, Contour
 from shapeext.recognition.rigid.leaders import leaders
+from shapeext.recognition.rigid.overruns import Overruns
 from shapeext.recognition.rigid.poses import RADIUS, Limits
 from shapeext.recognition.rigid.restarts import slid, turned
 from shapeext.recognition.rigid.scoring import edge_scores, strictness
@@ -46,6 +47,7 @@ class Alignment:
     number: int
     contour: Contour
     shading: Shading
+    overruns: Overruns
     limits: Limits
     least_score: float = _LEAST_SCORE  # on the level that forgives blur
 
@@ -94,7 +96,8 @@ class Alignment:
         poses = fits.poses.copy()
         self._aligner(window, fine).fit(poses, bounds, SCORED_POINTS, (2, 1.5))
         scores = (fits.scores + self._scored(window, fine, poses).scores) / 2
-        scores **= strictness(window, close, self.contour, poses, fits.supported)
+        for_overruns = self.overruns.strictness(window.edges(close), poses, self.limits.polarity)
+        scores **= strictness(window, close, self.contour, poses, fits.supported) + for_overruns
         return replace(fits, poses=poses, scores=scores)
 
     def _restarts(self, window: Window, level: int, fits: Fits) -> np.ndarray:

@@ -57,7 +57,7 @@ class Contour:
         self.centre, self.radius, self.length = frame[:2], float(frame[2]), float(frame[3])
         self.finest = self.radius / level_step(_first_level(self.radius))
         self.rows = np.ascontiguousarray(points.swapaxes(1, 2))
-        self.weights = np.array([_piece_weights(level[:SCORED_POINTS]) for level in points])
+        self.weights = np.array([piece_weights(level[:SCORED_POINTS]) for level in points])
         x, y, nx, ny = np.moveaxis(points[:, :SCORED_POINTS], 2, 0)
         self.slopes = np.stack([nx, ny, ny * x - nx * y, nx * x + ny * y], axis=2)
         self.resistances = np.array([_resistances(level) for level in self.slopes])
@@ -138,7 +138,8 @@ def _first_level(radius: float) -> int:
     return max(level_at(radius / _FINEST_RADIUS), 0)
 
 
-def _piece_weights(points: np.ndarray) -> np.ndarray:
+def piece_weights(points: np.ndarray) -> np.ndarray:
+    """Return 1 over the number of points on each point's straight piece."""
     x, y, nx, ny = points.T
     parallel = (abs(np.outer(nx, nx) + np.outer(ny, ny)) - _PIECE_COSINE).clip(0) / (1 - _PIECE_COSINE)
     in_line = abs(np.outer(nx, x) + np.outer(ny, y) - (nx * x + ny * y)[:, None]) < _PIECE_WIDTH

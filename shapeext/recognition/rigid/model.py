@@ -23,6 +23,7 @@ from shapeext.recognition.rigid.contour import (
     Crop,
     learn_contour,
 )
+from shapeext.recognition.rigid.overruns import Overruns
 from shapeext.recognition.rigid.poses import Limits, pose_transforms
 from shapeext.recognition.rigid.scoring import CREDIBLE
 from shapeext.recognition.rigid.search import search_image
@@ -72,6 +73,7 @@ class RigidModel(Model):
         self._contours = [Contour(*contour) for contour in zip(points, frames, strict=True)]
         shadings = zip(self.arrays["shading_lattices"], self.arrays["shading_slopes"], strict=True)
         self._shadings = [Shading(*shading) for shading in shadings]
+        self._overruns = list(map(Overruns, self._contours))
 
     @classmethod
     def fit(cls, specimens: list[Specimen], negatives: list[Specimen], workers: int) -> Self:
@@ -120,7 +122,8 @@ class RigidModel(Model):
             radii = self._radii(search, number, scales)
             if radii[0] <= radii[1]:
                 limits = Limits(search.angles, radii, flips, bool(affine), bool(polarity))
-                alignments.append(Alignment(number, contour, self._shadings[number], limits))
+                shading, overruns = self._shadings[number], self._overruns[number]
+                alignments.append(Alignment(number, contour, shading, overruns, limits))
         fits = search_image(search, alignments, self._contours)
         fits = fits[fits.contours < len(self.arrays["example_labels"])]
 

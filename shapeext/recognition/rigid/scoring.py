@@ -11,7 +11,7 @@ from shapeext.recognition.rigid.tiles import Window, level_step
 
 CREDIBLE = 0.3  # clutter seldom scores this much
 
-_TOLERANCE = 1.2  # in level pixels: the distance at which an edge no longer counts
+TOLERANCE = 1.2  # in level pixels: the distance at which an edge no longer counts
 _FREE_PIECES = 1.5  # a free pose can lay about this many straight pieces on edges almost anywhere
 _GRIP_SHARE = 0.2
 _TONE_POINTS = 96
@@ -30,8 +30,8 @@ def edge_scores(
     one arc cover much of a contour, but leave it free to slide.
     """
     levels = contour.levels(poses[:, RADIUS] / step)
-    support = aligner.support(poses, SCORED_POINTS, _TOLERANCE)
-    clutter = aligner.support(poses, SCORED_POINTS, _TOLERANCE, displaced=True)
+    support = aligner.support(poses, SCORED_POINTS, TOLERANCE)
+    clutter = aligner.support(poses, SCORED_POINTS, TOLERANCE, displaced=True)
 
     weights = contour.weights[levels]
     pieces = weights.sum(axis=1)

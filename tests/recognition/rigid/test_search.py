@@ -130,3 +130,24 @@ def test_nothing_to_find(bracket, image):
     found = bracket.find(image)
     assert found.transforms.shape == (0, 2, 3)
     assert bracket.contours(found) == []
+
+
+def capacitor(lead):
+    plates = box(60, 3, -7j), box(60, 3, 7j)
+    return union(*plates, box(3, lead, (7 + lead / 2) * 1j), box(3, lead, -(7 + lead / 2) * 1j))
+
+
+@pytest.mark.parametrize("example_lead", [22, 200])
+def test_crossing_wires_are_no_symbol_but_a_wired_symbol_is(example_lead):
+    model = sx.train([example(capacitor(example_lead), box=(28, 30, 100, 98))], "rigid")
+    wires = union(box(3, 400, 293 + 150j), box(3, 400, 307 + 150j), box(200, 3, 300 + 150j))
+    found = model.find(render(placed(capacitor(200), 90 + 150j), wires, size=(420, 300)))
+    assert abs(positions(found) - (90 + 150j)) == pytest.approx([0], abs=0.5)
+
+
+def test_wires_may_prolong_the_leads_of_a_round_symbol():
+    def meter(reach):
+        return union(outline(disc(24), 3), minus(box(2 * reach, 3), disc(24)))
+
+    found = teach(meter(45)).find(render(placed(meter(200), 128 + 128j, 0.3)))
+    assert (found.scores > 0.85).tolist() == [True]
