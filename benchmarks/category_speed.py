@@ -25,12 +25,14 @@ def times(data, name, many):
     images = [image(truth.path) for truth in test_set(data, name)[::4]]
     model, sift = sx.train(examples), cv2.SIFT_create()
     peer = train_dlib(training_groups(data, "horses")[0], False)
-    # dlib's window is 80 pixels, so one doubling lets it find objects as small as ours.
+    # dlib's window has the area of an 80 pixel square, so one doubling lets it find objects as small as ours.
+    sides = np.array([np.subtract(example.box[2:], example.box[:2]) for example in examples])
+    from_80 = 80 * np.sqrt(sides.max(axis=1) / sides.min(axis=1)).max(), 10**4  # as longer sides
     calls = [
         lambda grey: model.find(grey, mirror=mirror, workers=1),
         lambda grey: sift.detectAndCompute(grey, None),
         lambda grey: peer(grey, 1),
-        lambda grey: model.find(grey, mirror=mirror, size_range=(90, 10**4), workers=1),
+        lambda grey: model.find(grey, mirror=mirror, size_range=from_80, workers=1),
         lambda grey: peer(grey, 0),
         lambda grey: many.find(grey, mirror=mirror, workers=1),
     ]

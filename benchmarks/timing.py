@@ -6,7 +6,6 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import cv2
-import numpy as np
 from threadpoolctl import threadpool_limits
 
 
@@ -17,9 +16,6 @@ def hold_libraries_to_one_thread():
 
 def milliseconds(*calls, seconds=2.0):
     """Return each call's best time. The calls take turns, so that a busy moment slows them all."""
-    # Once it has freed a large block, glibc keeps such memory, as in any program that has run for a while.
-    # That takes a quarter off SIFT's time.
-    np.empty(32_000_000, np.uint8)
     best = [float("inf")] * len(calls)
     end, rounds = time.perf_counter() + seconds, 0
     while rounds < 2 or time.perf_counter() < end:

@@ -32,6 +32,7 @@ enum {
     SX_KEY_COLUMN_SHIFT = 10,
     SX_FULL_ENTROPY = 65535, /* stands for the logarithm of the number of bins */
     SX_ORIENTATIONS = 12, /* of a cell, over half a turn */
+    SX_CELL_SAMPLES = 8,  /* along a side of a cell, at most */
     SX_SHIFTS = 5,        /* positions of a template's part, on each axis */
     SX_ANGLE_STEPS = 4096,
     SX_OFFSET_STEPS = 62,

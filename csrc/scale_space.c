@@ -3,8 +3,8 @@
 /* A sample is the mean of the linear interpolant over one step, which reproduces ramps exactly and
  * nulls the frequencies that would alias to a constant. Up to a step of 2 it spans four pixels. */
 typedef struct {
-    int index[4];
-    float weight[4];
+    int32_t *index[4];
+    float *weight[4];
 } taps;
 
 INLINE double tent_area_below(double d) {
@@ -12,22 +12,27 @@ INLINE double tent_area_below(double d) {
     return d < 0 ? tail : 1 - tail;
 }
 
-static taps taps_at(double position, double step, int size) {
+/* The taps of `count` samples along an axis of `size` pixels; `memory` holds 8 words for each. */
+static taps axis_taps(double origin, double step, int count, int size, int32_t *memory) {
     taps found;
-    const int first = (int)floor(position - step / 2);
     const double per_step = 1 / step;
-    for (int i = 0; i < 4; i++) {
-        double d = position - (first + i);
-        found.index[i] = clamp(first + i, 0, size - 1);
-        found.weight[i] = (float)((tent_area_below(d + step / 2) - tent_area_below(d - step / 2)) * per_step);
+    for (int k = 0; k < 4; k++) {
+        int32_t *restrict index = found.index[k] = memory + k * count;
+        float *restrict weight = found.weight[k] = (float *)(memory + (4 + k) * count);
+        for (int i = 0; i < count; i++) {
+            const double position = origin + i * step, pixel = floor(position - step / 2) + k, d = position - pixel;
+            index[i] = clamp((int)pixel, 0, size - 1);
+            weight[i] = (float)((tent_area_below(d + step / 2) - tent_area_below(d - step / 2)) * per_step);
+        }
     }
     return found;
 }
 
-static void blend_rows(const sx_image *image, taps rows, int x, int count, float *restrict out) {
-    const ptrdiff_t a = row_start(image, rows.index[0]) + x, b = row_start(image, rows.index[1]) + x,
-                    c = row_start(image, rows.index[2]) + x, d = row_start(image, rows.index[3]) + x;
-    const float *w = rows.weight, offset = image->offset, gain = image->gain;
+static void blend_rows(const sx_image *image, const taps *down, int y, int x, int count, float *restrict out) {
+    const ptrdiff_t a = down->index[0][y] * image->stride + x, b = down->index[1][y] * image->stride + x,
+                    c = down->index[2][y] * image->stride + x, d = down->index[3][y] * image->stride + x;
+    const float w[] = {down->weight[0][y], down->weight[1][y], down->weight[2][y], down->weight[3][y]};
+    const float offset = image->offset, gain = image->gain;
     WITH_PIXELS(image, for (int i = 0; i < count; i++) {
         float near = w[1] * pixels[b + i] + w[2] * pixels[c + i], far = w[0] * pixels[a + i] + w[3] * pixels[d + i];
         out[i] = (near + far - offset) * gain;
@@ -55,25 +60,26 @@ INLINE recursion turn_round(recursion state, vfloat last, float a) {
 /* LANES rows at a time are turned on their side, so that the horizontal passes use whole vectors. */
 static int resample(const sx_image *image, const sx_grid *grid, float pole, float *out, ptrdiff_t stride) {
     const int width = grid->width, height = grid->height, padded = round_up(width, LANES);
-    const int left = taps_at(grid->x, grid->step, image->width).index[0];
-    const int span = taps_at(grid->x + (width - 1) * grid->step, grid->step, image->width).index[3] + 1 - left;
-    const size_t padded_span = round_up(span, LANES) + 16;
+    const size_t padded_span = round_up((int)(width * grid->step) + 8, 32) + 48;
+    const int tapped_width = round_up(width, 16), tapped_height = round_up(height, 16);
     void *memory = calloc(1, 64 + (2 * padded_span + padded) * sizeof(vfloat) + padded * 3 * sizeof(float)
-                                 + width * sizeof(taps));
+                                 + 8 * (size_t)(tapped_width + tapped_height) * sizeof(int32_t));
     if (!memory) return -1;
     vfloat *source = aligned(memory), *columns = source + padded_span;
     recursion *vertical = (recursion *)(columns + padded);
     vfloat *last_row = (vfloat *)(vertical + padded / LANES);
     float *rows = (float *)(last_row + padded / LANES);
-    taps *across = (taps *)(rows + padded_span * LANES);
-    for (int x = 0; x < width; x++) across[x] = taps_at(grid->x + x * grid->step, grid->step, image->width);
+    int32_t *tap_memory = (int32_t *)(rows + padded_span * LANES);
+    const taps across = axis_taps(grid->x, grid->step, tapped_width, image->width, tap_memory);
+    const taps down = axis_taps(grid->y, grid->row_step, tapped_height, image->height, tap_memory + 8 * tapped_width);
+    /* Whole vectors of pixels are read where the image has them, which spares each row a slow remainder. */
+    const int needed = across.index[3][width - 1] + 1 - across.index[0][0];
+    const int span = smaller(round_up(needed, 32), image->width), left = smaller(across.index[0][0], image->width - span);
 
     for (int top = 0; top < height; top += LANES) {
         const int count = smaller(LANES, height - top);
         vfloat block[LANES];
-        for (int i = 0; i < count; i++)
-            blend_rows(image, taps_at(grid->y + (top + i) * grid->row_step, grid->row_step, image->height), left, span,
-                       rows + i * padded_span);
+        for (int i = 0; i < count; i++) blend_rows(image, &down, top + i, left, span, rows + i * padded_span);
         for (int x = 0; x < span; x += LANES) {
             UNROLL for (int i = 0; i < LANES; i++) block[i] = load(rows + i * padded_span + x);
             transpose(block);
@@ -83,12 +89,11 @@ static int resample(const sx_image *image, const sx_grid *grid, float pole, floa
         recursion state = {{0}, {0}};
         vfloat sample = {0};
         for (int x = 0; x < width; x++) {
-            const int *at = across[x].index;
-            const float *w = across[x].weight;
-            sample = (w[1] * source[at[1] - left] + w[2] * source[at[2] - left])
-                   + (w[0] * source[at[0] - left] + w[3] * source[at[3] - left]);
+            vfloat terms[4];
+            UNROLL for (int k = 0; k < 4; k++) terms[k] = across.weight[k][x] * source[across.index[k][x] - left];
+            sample = (terms[1] + terms[2]) + (terms[0] + terms[3]);
             if (x == 0) state = (recursion){sample, sample};
-            columns[x] = advance(&state, sample, pole);
+            columns[x] = pole > 0 ? advance(&state, sample, pole) : sample;
         }
         state = turn_round(state, sample, pole);
         if (pole > 0)
@@ -97,6 +102,11 @@ static int resample(const sx_image *image, const sx_grid *grid, float pole, floa
         for (int x = 0; x < padded; x += LANES) {
             UNROLL for (int i = 0; i < LANES; i++) block[i] = columns[x + i];
             transpose(block);
+            if (pole == 0) {
+                UNROLL for (int i = 0; i < LANES; i++)
+                    if (i < count) store(out + (top + i) * stride + x, block[i]);
+                continue;
+            }
             state = top == 0 ? (recursion){block[0], block[0]} : vertical[x / LANES];
             UNROLL for (int i = 0; i < LANES; i++)
                 if (i < count) store(out + (top + i) * stride + x, advance(&state, sample = block[i], pole));

@@ -1,60 +1,63 @@
 /* Cells of oriented gradients, and their comparison with templates whose parts may shift. */
 
+enum { RAMPS = SX_ORIENTATIONS + 1 };
+
+/* A gradient of magnitude m at position p among the orientations gives bin o the share m (1 - |p - o|), if that
+ * is positive. This is the second difference over o of m max(p, o), and sums of those need no scattering.
+ * Adds a band's pixels, weighted towards its top, to `carried`; gives those sums, and carries the rest on. */
+INLINE void sum_ramps(const float *row, ptrdiff_t stride, int size, vfloat carried[RAMPS], vfloat out[RAMPS]) {
+    enum { TOGETHER = LANES == 16 ? RAMPS : 5 }; /* as many pairs of sums as the registers hold */
+    vfloat magnitudes[SX_CELL_SAMPLES], moments[SX_CELL_SAMPLES];
+    for (int y = 0; y < size; y++, row += stride) {
+        const vfloat gx = load(row + 1) - load(row - 1), gy = load(row + stride) - load(row - stride), turns = vturns(gy, gx);
+        magnitudes[y] = vsqrt(gx * gx + gy * gy);
+        moments[y] = choose(turns < 0.0f, turns + 0.5f, turns) * (2.0f * SX_ORIENTATIONS) * magnitudes[y];
+    }
+    UNROLL for (int first = 0; first < RAMPS; first += TOGETHER) {
+        vfloat sums[TOGETHER] = {{0}}, sums_of_sums[TOGETHER] = {{0}};
+        for (int y = 0; y < size; y++)
+            UNROLL for (int i = 0; i < smaller(TOGETHER, RAMPS - first); i++)
+                sums_of_sums[i] += sums[i] += vmax(moments[y], (float)(first + i) * magnitudes[y]);
+        UNROLL for (int i = 0; i < smaller(TOGETHER, RAMPS - first); i++) {
+            const vfloat upper = (sums_of_sums[i] - 0.5f * sums[i]) * (1.0f / size);
+            out[first + i] = carried[first + i] + upper;
+            carried[first + i] = sums[i] - upper;
+        }
+    }
+}
+
 /* `patch` has (rows + 1) * size + 2 rows of (columns + 1) * size + 2 pixels, each row followed by a
  * readable vector. `cells` receives SX_ORIENTATIONS planes of rows x columns mean gradient magnitudes,
  * every pixel being shared linearly between its nearest cells and orientations. */
 static int gradient_cells(const float *patch, ptrdiff_t stride, int columns, int rows, int size, float *cells) {
-    enum { BINS = 32 }; /* per pixel column: [orientation, and one that wraps][cell above, cell below] */
-    const int width = (columns + 1) * size, span = round_up(width, 16);
-    void *memory = calloc(1, 64 + (BINS + 3) * span * sizeof(float));
+    const int width = (columns + 1) * size, span = round_up(width, LANES);
+    void *memory = malloc(64 + (RAMPS + 16) * span * sizeof(float));
     if (!memory) return -1;
-    float *sums = aligned(memory), *lower = sums + BINS * span, *upper = lower + span;
-    int32_t *places = (int32_t *)(upper + span);
-    const size_t plane = (size_t)rows * columns;
-    const float per_pixel = 1.0f / size;
+    float *by_column = aligned(memory); /* [x][16 orientations] */
+    vfloat *carried = memset(by_column + 16 * span, 0, RAMPS * span * sizeof(float));
 
     for (int band = 0; band <= rows; band++) {
-        for (int y = 0; y < size; y++) {
-            const float *row = patch + (band * size + y + 1) * stride + 1, below = (y + 0.5f) * per_pixel;
-            for (int x = 0; x < width; x += LANES) {
-                const vfloat gx = load(row + x + 1) - load(row + x - 1), gy = load(row + x + stride) - load(row + x - stride);
-                store(lower + x, vsqrt(gx * gx + gy * gy));
-                store(upper + x, vturns(gy, gx));
-            }
-            for (int x = 0; x < width; x += LANES) {
-                const vfloat magnitude = load(lower + x), turns = load(upper + x);
-                const vfloat position = choose(turns < 0.0f, turns + 0.5f, turns) * (2.0f * SX_ORIENTATIONS);
-                const vint bin = truncated(vmin(vmax(position, splat(0)), splat(SX_ORIENTATIONS - 1)));
-                const vfloat share = (position - to_float(bin)) * magnitude;
-                store(upper + x, share);
-                store(lower + x, magnitude - share);
-                store_int(places + x, (lane_numbers() + x) * BINS + 2 * bin);
-            }
-            const four to_lower = {1 - below, below, 0, 0}, to_upper = {0, 0, 1 - below, below};
-            _Pragma("GCC unroll 4") for (int x = 0; x < width; x++) {
-                four sum;
-                memcpy(&sum, sums + places[x], sizeof sum);
-                sum += lower[x] * to_lower + upper[x] * to_upper;
-                memcpy(sums + places[x], &sum, sizeof sum);
+        for (int x = 0; x < width; x += LANES) {
+            vfloat ramps[RAMPS], bins[16] = {{0}};
+            sum_ramps(patch + (band * size + 1) * stride + 1 + x, stride, size, carried + x / LANES * RAMPS, ramps);
+            if (band == 0) continue;
+            UNROLL for (int o = 1; o < SX_ORIENTATIONS; o++) bins[o] = (ramps[o + 1] - ramps[o]) - (ramps[o] - ramps[o - 1]);
+            /* The first bin wraps round. The last ramp is SX_ORIENTATIONS times the magnitude. */
+            bins[0] = (ramps[1] - ramps[0]) + (ramps[RAMPS - 2] - ramps[RAMPS - 1] * (1 - 1.0f / SX_ORIENTATIONS));
+            UNROLL for (int first = 0; first < SX_ORIENTATIONS; first += LANES) {
+                transpose(bins + first);
+                UNROLL for (int i = 0; i < LANES; i++) store(by_column + (x + i) * 16 + first, bins[first + i]);
             }
         }
-        for (int column = 0; column < columns; column++) {
-            vfloat cell[BINS / LANES] = {{0}};
-            for (int x = 0; x < size; x++) {
-                const float *rising = sums + (column * size + x) * BINS, *falling = rising + (2 * (size - x) - 1) * BINS;
-                const float weight = (x + 0.5f) * per_pixel * per_pixel * per_pixel;
-                UNROLL for (int v = 0; v < BINS; v += LANES) cell[v / LANES] += weight * (load(rising + v) + load(falling + v));
+        for (int column = 0; band > 0 && column < columns; column++)
+            UNROLL for (int first = 0; first < SX_ORIENTATIONS; first += LANES) {
+                const float *rising = by_column + column * size * 16 + first, *falling = rising + (2 * size - 1) * 16;
+                vfloat sum = {0}, sum_of_sums = {0};
+                for (int x = size - 1; x >= 0; x--) sum_of_sums += sum += load(rising + 16 * x) + load(falling - 16 * x);
+                const vfloat cell = (sum_of_sums - 0.5f * sum) * (1.0f / (size * size * size));
+                UNROLL for (int i = 0; i < smaller(LANES, SX_ORIENTATIONS - first); i++)
+                    cells[((first + i) * rows + band - 1) * columns + column] = cell[i];
             }
-            float bins[BINS];
-            memcpy(bins, cell, sizeof bins);
-            bins[0] += bins[2 * SX_ORIENTATIONS];
-            bins[1] += bins[2 * SX_ORIENTATIONS + 1];
-            for (int o = 0; o < SX_ORIENTATIONS; o++) {
-                if (band > 0) cells[o * plane + (band - 1) * columns + column] += bins[2 * o];
-                if (band < rows) cells[o * plane + band * columns + column] = bins[2 * o + 1];
-            }
-        }
-        memset(sums, 0, BINS * span * sizeof(float));
     }
     free(memory);
     return 0;

@@ -12,6 +12,7 @@ cdef extern from "kernels.h" nogil:
         SX_KEY_ROW_SHIFT
         SX_KEY_COLUMN_SHIFT
         SX_ORIENTATIONS
+        SX_CELL_SAMPLES
         SX_SHIFTS
         SX_ANGLE_STEPS
         SX_OFFSET_STEPS

@@ -15,12 +15,13 @@ class Record:
     """
 
     def __post_init__(self) -> None:
+        lengths = {}
         for name, column in self.columns().items():
             if not isinstance(column, Record):
-                frozen = np.asarray(column).view()
-                frozen.flags.writeable = False
-                object.__setattr__(self, name, frozen)
-        lengths = {name: len(column) for name, column in self.columns().items()}
+                column = np.asarray(column).view()
+                column.setflags(write=False)
+                object.__setattr__(self, name, column)
+            lengths[name] = len(column)
         if len(set(lengths.values())) > 1:
             raise ValueError(f"the columns of {type(self).__name__} differ in length: {lengths}")
 

@@ -18,8 +18,7 @@ def to_keypoints(regions: Regions) -> list[Any]:
 
 def from_keypoints(keypoints: Iterable[Any]) -> Regions:
     """Return keypoints as regions, in the same order; OpenCV's angle of -1, for none, becomes 0."""
-    rows = np.array([(*point.pt, point.size, point.angle, point.response) for point in keypoints]).reshape(
-        -1, 5
-    )
+    points = [(*point.pt, point.size, point.angle, point.response) for point in keypoints]
+    rows = np.array(points).reshape(-1, 5)
     angles = np.radians((np.where(rows[:, 3] == -1, 0, rows[:, 3]) + 180) % 360 - 180)
     return Regions(rows[:, :2], rows[:, 2] / 2, rows[:, 4], angles, np.tile(np.eye(2), (len(rows), 1, 1)))

@@ -87,10 +87,8 @@ def _point_weights(settings: RegionSettings, limit: float) -> np.ndarray:
     if settings.point_weight is None:
         weights = np.exp(-((distance - settings.radius) ** 2) / (2 * width**2)) * tangency
     else:
-        distances, tangencies = (
-            np.broadcast_to(distance, tangency.shape).flatten(),
-            tangency.clip(0, 1).ravel(),
-        )
+        distances = np.broadcast_to(distance, tangency.shape).flatten()
+        tangencies = tangency.clip(0, 1).ravel()
         weights = weigh_points(settings.point_weight, distances, tangencies, settings.radius, width)
         if not ((weights >= 0) & (weights <= 1)).all():
             raise ValueError("point_weight must return values from 0 to 1")

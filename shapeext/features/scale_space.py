@@ -56,13 +56,14 @@ class ScaleSpace:
     Attributes
     ----------
     noise
-        Standard deviation of the pixel noise.
+        Standard deviation of the pixel noise, times `noise_share`.
     """
 
-    def __init__(self, grey: np.ndarray) -> None:
+    def __init__(self, grey: np.ndarray, noise_share: float = 1) -> None:
         self.height, self.width = grey.shape
         plane = Plane.normalised(grey)
-        contrast, self.noise = contrast_and_noise(plane)
+        contrast, noise = contrast_and_noise(plane)
+        self.noise = noise_share * noise
         self._octaves = {0: Octave(self.grid(1), plane, contrast)}
         self._lock = threading.RLock()
 

@@ -52,53 +52,62 @@ def cell_numbers(const double[:, ::1] poses, const int64_t[::1] groups, Window w
     return cells.base
 
 
+cdef struct Pull:
+    double x, y, log_size, angle, total, density
+
+
+cdef inline Pull pull_at(const double* mode, int64_t group, const double* poses, const double* weights,
+                         const int64_t[::1] cells, Window window) noexcept nogil:
+    """Sum the votes within a window. The kernel is (1 - d^2)^2, whose mean shift weighs them by 1 - d^2."""
+    cdef double x = mode[0], y = mode[1], log_size = mode[2], angle = mode[3]
+    cdef double reach = window.position * exp(log_size), per_area = 1 / (reach * reach)
+    cdef double per_size = 1 / window.log_size ** 2, per_angle = 1 / window.angle ** 2
+    cdef double level, per_cell, top, row_y, dx, dy, growth, turn, closeness, weight
+    cdef Pull pull = Pull(0, 0, 0, 0, 0, 0)
+    cdef Py_ssize_t i, end
+    cdef int layer, row
+    for layer in range(-1, 2):
+        level = floor(log_size / window.log_size) + layer
+        per_cell = cells_per_pixel(level, window)
+        top = floor((y - reach) * per_cell)
+        for row in range(<int>(floor((y + reach) * per_cell) - top) + 1):
+            row_y = (top + row + 0.5) / per_cell
+            end = first_from(cells, cell(group, level, x + reach, row_y, per_cell) + 1)
+            for i in range(first_from(cells, cell(group, level, x - reach, row_y, per_cell)), end):
+                dx, dy = poses[4 * i] - x, poses[4 * i + 1] - y
+                growth, turn = poses[4 * i + 2] - log_size, poses[4 * i + 3] - angle
+                if abs(turn) > TURN / 2:
+                    turn -= TURN * rint(turn / TURN)
+                closeness = (1 - (dx * dx + dy * dy) * per_area - growth * growth * per_size
+                             - turn * turn * per_angle)
+                weight = weights[i] * (closeness + abs(closeness)) / 2  # a branch would often be mispredicted
+                pull.x, pull.y = pull.x + weight * dx, pull.y + weight * dy
+                pull.log_size, pull.angle = pull.log_size + weight * growth, pull.angle + weight * turn
+                pull.total, pull.density = pull.total + weight, pull.density + weight * closeness
+    return pull
+
+
 def climb(const double[:, ::1] poses, const double[::1] weights, const int64_t[::1] cells, Window window,
           double[:, ::1] modes, const int64_t[::1] groups):
     """Move each of `modes` uphill among the votes of its group, which are sorted by cell, and return the
-    densities there. The kernel is (1 - d^2)^2, whose mean shift weighs votes by 1 - d^2."""
+    densities there."""
     cdef double[::1] densities = np.zeros(modes.shape[0])
-    cdef double[4] shift
-    cdef double[4] apart
-    cdef double reach, total, level, per_cell, x, y, closeness, row_y
-    cdef double per_size = 1 / window.log_size ** 2, per_angle = 1 / window.angle ** 2, per_area
-    cdef Py_ssize_t mode, i
-    cdef int64_t last
-    cdef int axis, layer, row, rows
+    cdef double* mode
+    cdef double reach
+    cdef Pull pull
+    cdef Py_ssize_t i
     with nogil:
-        for mode in range(modes.shape[0]):
+        for i in range(modes.shape[0]):
+            mode = &modes[i, 0]
             for _ in range(STEPS):
-                x, y = modes[mode, 0], modes[mode, 1]
-                reach = window.position * exp(modes[mode, 2])
-                per_area = 1 / (reach * reach)
-                total = densities[mode] = shift[0] = shift[1] = shift[2] = shift[3] = 0
-                for layer in range(-1, 2):
-                    level = floor(modes[mode, 2] / window.log_size) + layer
-                    per_cell = cells_per_pixel(level, window)
-                    rows = <int>(floor((y + reach) * per_cell) - floor((y - reach) * per_cell)) + 1
-                    for row in range(rows):
-                        row_y = (floor((y - reach) * per_cell) + row + 0.5) / per_cell
-                        i = first_from(cells, cell(groups[mode], level, x - reach, row_y, per_cell))
-                        last = cell(groups[mode], level, x + reach, row_y, per_cell)
-                        while i < cells.shape[0] and cells[i] <= last:
-                            for axis in range(4):
-                                apart[axis] = poses[i, axis] - modes[mode, axis]
-                            if abs(apart[3]) > TURN / 2:
-                                apart[3] -= TURN * rint(apart[3] / TURN)
-                            closeness = max(1 - (apart[0] * apart[0] + apart[1] * apart[1]) * per_area
-                                            - apart[2] * apart[2] * per_size
-                                            - apart[3] * apart[3] * per_angle, 0)
-                            total += weights[i] * closeness
-                            densities[mode] += weights[i] * closeness * closeness
-                            for axis in range(4):
-                                shift[axis] += weights[i] * closeness * apart[axis]
-                            i += 1
-                if total <= 0:
+                pull = pull_at(mode, groups[i], &poses[0, 0], &weights[0], cells, window)
+                densities[i], reach = pull.density, window.position * exp(mode[2])
+                if pull.total <= 0:
                     break
-                for axis in range(4):
-                    shift[axis] /= total
-                    modes[mode, axis] += shift[axis]
-                if ((shift[0] * shift[0] + shift[1] * shift[1]) * per_area + shift[2] * shift[2] * per_size
-                        + shift[3] * shift[3] * per_angle < 0.01):
+                mode[0], mode[1] = mode[0] + pull.x / pull.total, mode[1] + pull.y / pull.total
+                mode[2], mode[3] = mode[2] + pull.log_size / pull.total, mode[3] + pull.angle / pull.total
+                if ((pull.x ** 2 + pull.y ** 2) / reach ** 2 + (pull.log_size / window.log_size) ** 2
+                        + (pull.angle / window.angle) ** 2 < 0.01 * pull.total ** 2):
                     break
     return densities.base
 

@@ -7,6 +7,7 @@ import math
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import ClassVar
 
 import numpy as np
@@ -31,6 +32,7 @@ _HYPOTHESES_PER_OBJECT = 15
 _DESCRIPTORS_AT_ONCE = 2048  # they then stay in the cache
 _LARGEST_RADIUS = 0.7  # of a feature, as a fraction of its object's size
 _RESOLVED_RADIUS = 0.12  # the smallest objects get by with features from this fraction of their size
+_EXAMPLE_RADIUS = 0.075  # and those as large as an example from this one
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -141,64 +143,68 @@ class VotingModel(Model):
                 return found
             count = 2 * len(confident) * _HYPOTHESES_PER_OBJECT
 
-    @property
+    @cached_property
     def _effort(self) -> float:
         """Shapes compete for votes and hypotheses, so several need only a few more than one."""
         return float(self._example_shapes.max() + 1) ** 0.3
 
     def _cast_votes(self, search: Search, space: ScaleSpace) -> Votes:
-        first, last = search.angles
-        steps = math.ceil((last - first) / _ANGLE_STEP - 1e-9)
-        angles = np.linspace(first, last, steps + 1)[: steps if last - first >= math.tau - 1e-6 else None]
-        mirrors = [False, True] if search.mirror else [False]
-
-        def match(contours: Contours, circles: np.ndarray) -> np.ndarray:
-            """Describing the image at each angle, and mirrored, spares the model a copy per view."""
-            if len(circles) > 1 and len(circles) * len(angles) > _DESCRIPTORS_AT_ONCE:
-                return np.concatenate([match(contours, half) for half in np.array_split(circles, 2)])
-            views = []
-            for angle in angles:
-                descriptors = self.annulus.at_angle(contours, circles, angle)
-                views += [self.annulus.mirrored(descriptors) if mirror else descriptors for mirror in mirrors]
-            matches = np.stack(self._match(np.stack(views, axis=1).reshape(-1, self.annulus.size)), axis=1)
-            return matches.reshape(len(circles), len(views) * 2 * matches.shape[2])
-
-        smallest, largest = self._size_limits(search)
+        angles, mirrors = _view_angles(*search.angles), 1 + search.mirror
+        smallest, largest, finest = self._size_limits(search)
         regions, matches = region_search.search(
             space,
-            match,
-            radius_range=(max(_RESOLVED_RADIUS * smallest, 2), max(_LARGEST_RADIUS * largest, 2)),
+            partial(self._match_views, angles, search.mirror),
+            radius_range=(max(finest, 2), max(_LARGEST_RADIUS * largest, 2)),
             max_count=math.ceil(search.grey.size * self.most_regions / smallest**2),
             settings=self.settings,
             workers=search.workers,
         )
-        views = len(angles) * len(mirrors)
+        views = len(angles) * mirrors
         matches = matches.reshape(len(regions), views, 2, matches.shape[1] // (2 * views))
-        voter, view, rank = np.nonzero(matches[:, :, 1])
-        features = matches[voter, view, 0, rank].astype(np.int64)
-        sizes = regions.radii[voter] / self.arrays["feature_circles"][features, 2]
+        features, weights = matches[:, :, 0].astype(np.int64), matches[:, :, 1]
+        sizes = regions.radii[:, None, None] / self.arrays["feature_circles"][features, 2]
         margin = math.exp(self.window.log_size)
-        sought = np.flatnonzero((sizes > smallest / margin) & (sizes < largest * margin))
-        voter, view, rank, features, sizes = (
-            column[sought] for column in (voter, view, rank, features, sizes)
-        )
+        sought = (sizes > smallest / margin) & (sizes < largest * margin)
+        voter, view, _ = cast = np.nonzero(sought & (weights != 0))
 
-        voters, (turn, mirrored) = regions[voter], np.divmod(view, len(mirrors))
+        voters, features, sizes = regions[voter], features[cast], sizes[cast]
+        turn, mirrored = np.divmod(view, mirrors)
         x, y = self.arrays["feature_circles"].take(features, axis=0).T[:2] * sizes
         offsets = (x * (1 - 2 * mirrored) + 1j * y) * np.exp(1j * angles)[turn]
         x, y = voters.centers.T
         poses = np.column_stack([x - offsets.real, y - offsets.imag, np.log(sizes), angles[turn]])
         groups = self._groups(self.arrays["feature_examples"][features], mirrored == 1)
-        return Votes(voters, features, poses, groups, matches[voter, view, 1, rank])
+        return Votes(voters, features, poses, groups, weights[cast])
 
-    def _size_limits(self, search: Search) -> tuple[float, float]:
-        """Return the range of sizes to seek, each the root of a box's area."""
-        elongation = np.sqrt(self._sides.max(axis=1) / self._sides.min(axis=1))
+    def _match_views(
+        self, angles: np.ndarray, mirror: bool, contours: Contours, circles: np.ndarray
+    ) -> np.ndarray:
+        """Return a row of [view, features then weights, rank] for each circle.
+
+        Describing the image at each angle, and mirrored, spares the model a copy per view.
+        """
+        if len(circles) > 1 and len(circles) * len(angles) > _DESCRIPTORS_AT_ONCE:
+            halves = np.array_split(circles, 2)
+            return np.concatenate([self._match_views(angles, mirror, contours, half) for half in halves])
+        views = []
+        for angle in angles:
+            descriptors = self.annulus.at_angle(contours, circles, angle)
+            views += [descriptors, self.annulus.mirrored(descriptors)] if mirror else [descriptors]
+        features, weights = self._match(np.concatenate(views, axis=1).reshape(-1, self.annulus.size))
+        matches = np.concatenate([features, weights], axis=1)
+        return matches.reshape(len(circles), len(views) * matches.shape[1])
+
+    def _size_limits(self, search: Search) -> tuple[float, float, float]:
+        """Return the range of sizes to seek, each the root of a box's area, and the least region radius."""
         if search.size_range is not None:
-            return search.size_range[0] / elongation.max(), search.size_range[1] / elongation.min()
-        # Whoever shows a tiny example wants it found at that size.
-        smallest = min(self.smallest_object, 0.8 * np.sqrt(self._sides.prod(axis=1)).min())
-        return smallest, 1.25 * math.sqrt(search.grey.size)
+            elongation = np.sqrt(self._sides.max(axis=1) / self._sides.min(axis=1))
+            smallest = search.size_range[0] / elongation.max()
+            return smallest, search.size_range[1] / elongation.min(), _RESOLVED_RADIUS * smallest
+        # Whoever shows a tiny example wants it found at that size, and with most of its features.
+        example = np.sqrt(self._sides.prod(axis=1)).min()
+        smallest = min(self.smallest_object, 0.8 * example)
+        finest = min(_RESOLVED_RADIUS * smallest, _EXAMPLE_RADIUS * example)
+        return smallest, 1.25 * math.sqrt(search.grey.size), finest
 
     def _placed(
         self,
@@ -239,11 +245,15 @@ class VotingModel(Model):
         return np.c_[offsets, regions.radii][keep] / size, descriptors[keep]
 
 
+def _view_angles(first: float, last: float) -> np.ndarray:
+    steps = math.ceil((last - first) / _ANGLE_STEP - 1e-9)
+    return np.linspace(first, last, steps + 1)[: steps if last - first >= math.tau - 1e-6 else None]
+
+
 def _touch_mask(mask: np.ndarray, centres: np.ndarray, radii: np.ndarray) -> np.ndarray:
     """Return which circles lie partly on the mask; the gap between two legs is part of a shape."""
-    around = np.exp(1j * np.linspace(0, math.tau, 16, endpoint=False))
-    points = (centres[:, 0] + 1j * centres[:, 1])[:, None] + 1.2 * radii[:, None] * np.r_[
-        around, 0 * around[:4]
-    ]
+    # The centre counts four times.
+    around = np.r_[np.exp(1j * np.linspace(0, math.tau, 16, endpoint=False)), np.zeros(4)]
+    points = (centres[:, 0] + 1j * centres[:, 1])[:, None] + 1.2 * radii[:, None] * around
     rows, columns = points.imag.clip(0, mask.shape[0] - 1), points.real.clip(0, mask.shape[1] - 1)
     return mask[np.rint(rows).astype(int), np.rint(columns).astype(int)].mean(axis=1) >= 0.2

@@ -1,45 +1,60 @@
-"""Cutting windows of gradient cells out of an image, and comparing them with templates."""
+"""Cutting windows of gradient cells out of an image."""
 
 import numpy as np
 
-from libc.math cimport cos, sin, sqrtf
+from libc.math cimport ceil, cos, log2, sin, sqrtf
 
-from shapeext._kernels cimport (SX_ORIENTATIONS, SX_SHIFTS, Plane, check_memory, kernels, sx_grid,
-                                sx_layout)
+from shapeext._kernels cimport SX_CELL_SAMPLES, SX_ORIENTATIONS, Plane, check_memory, kernels, sx_grid
 
-ORIENTATIONS = SX_ORIENTATIONS
-SHIFTS = SX_SHIFTS
+ORIENTATIONS, CELL_SAMPLES = SX_ORIENTATIONS, SX_CELL_SAMPLES
+
 cdef enum:
-    SPARE = 32
+    X, Y, ACROSS, DOWN, ANGLE
+cdef float CEILING = 0.5  # so that one strong edge cannot fill a cell's neighbourhood
 
 
-def cut_cells(Plane plane, const double[:, ::1] frames, int rows, int columns, int size, float faint,
-              float ceiling, float[:, :, :, ::1] out):
-    """Fill `out` with contrast-normalised cells of `size` samples, one window per row of `frames`:
-    centre x and y, the steps across and down, each at most 2, and the angle."""
+def cut_cells(space, const double[:, ::1] frames, int rows, int columns, int size, float faint,
+              const float[::1] mean):
+    """Return contrast-normalised cells of `size` samples a side, less their `mean`, one window per row of
+    `frames`: centre x and y, the steps across and down, and the angle."""
+    if not 0 < size <= SX_CELL_SAMPLES:
+        raise ValueError(f"a cell has 1 to {CELL_SAMPLES} samples a side, not {size}")
     cdef int width = (columns + 1) * size + 2, height = (rows + 1) * size + 2
-    cdef float[:, ::1] patch = np.zeros((height, (width // 16 + 3) * 16), np.float32), upright
+    cdef float[:, :, :, ::1] out = np.empty((frames.shape[0], ORIENTATIONS, rows, columns), np.float32)
+    cdef float[:, ::1] patch = np.zeros((height, (width // 16 + 3) * 16), np.float32)
     cdef float[:, ::1] energies = np.empty((2, (rows + 2) * (columns + 2)), np.float32)
-    cdef double x, y, across, down, angle, step
-    cdef int wide, tall
+    cdef double left, top, step, image_width = space.width, image_height = space.height
+    cdef const double* frame
     cdef float* cells
+    cdef Plane plane
     cdef Py_ssize_t i
-    with nogil:
-        for i in range(frames.shape[0]):
-            x, y, across, down, angle = frames[i, 0], frames[i, 1], frames[i, 2], frames[i, 3], frames[i, 4]
-            if angle == 0:
-                sample(plane, x, y, across, down, width, patch)
-            else:
-                step = (across + down) / 2
-                wide = <int>((abs(cos(angle)) * across * width + abs(sin(angle)) * down * height) / step) + 4
-                tall = <int>((abs(sin(angle)) * across * width + abs(cos(angle)) * down * height) / step) + 4
-                with gil:
-                    upright = np.empty((tall, (wide // 16 + 1) * 16), np.float32)
-                sample(plane, x, y, step, step, wide, upright)
-                turn(upright, wide, across / step, down / step, angle, patch, width)
-            cells = &out[i, 0, 0, 0]
+    for i in range(frames.shape[0]):
+        frame, cells = &frames[i, 0], &out[i, 0, 0, 0]
+        grid, plane, _ = space.octave(max(<int>ceil(log2(max(frame[ACROSS], frame[DOWN]))) - 1, 0))
+        left, top, step = grid[:3]
+        with nogil:
+            cut_patch(plane, (frame[X] - left) / step, (frame[Y] - top) / step, frame[ACROSS] / step,
+                      frame[DOWN] / step, frame[ANGLE], width, patch)
             check_memory(kernels().gradient_cells(&patch[0, 0], patch.shape[1], columns, rows, size, cells))
-            normalise(cells, rows, columns, faint, ceiling, &energies[0, 0], &energies[1, 0])
+            normalise(cells, rows, columns, faint, &energies[0, 0], &energies[1, 0])
+            subtract_mean(cells, rows, columns, &mean[0], frame, size, image_width, image_height)
+    return out.base
+
+
+cdef int cut_patch(Plane plane, double x, double y, double across, double down, double angle, int width,
+                   float[:, ::1] patch) except -1 nogil:
+    """Fill `width` columns of `patch` from a turned grid about (x, y), whose steps are at most 2."""
+    if angle == 0:
+        return sample(plane, x, y, across, down, width, patch)
+    cdef double step = (across + down) / 2, c = abs(cos(angle)), s = abs(sin(angle))
+    cdef int wide = <int>((c * across * width + s * down * patch.shape[0]) / step) + 4
+    cdef int tall = <int>((s * across * width + c * down * patch.shape[0]) / step) + 4
+    cdef float[:, ::1] upright
+    with gil:
+        upright = np.empty((tall, (wide // 16 + 1) * 16), np.float32)
+    sample(plane, x, y, step, step, wide, upright)
+    turn(upright, wide, across / step, down / step, angle, patch, width)
+    return 0
 
 
 cdef int sample(Plane plane, double x, double y, double across, double down, int width,
@@ -71,14 +86,14 @@ cdef void turn(const float[:, ::1] source, int source_width, double across, doub
                                   + (near[stride] + x * (near[stride + 1] - near[stride])) * y)
 
 
-cdef void normalise(float* cells, int rows, int columns, float faint, float ceiling, float* own,
+cdef void normalise(float* cells, int rows, int columns, float faint, float* own,
                     float* scales) noexcept nogil:
     """Divide each cell by the root mean energy of its 3 x 3 neighbourhood, and clip it."""
     cdef int count = rows * columns, i, orientation, row, column
     cdef float* line
     cdef const float* above
     cdef const float* below
-    cdef float value
+    cdef float value, ceiling = CEILING
     for i in range(count):
         own[i] = 0
     for orientation in range(SX_ORIENTATIONS):
@@ -99,41 +114,21 @@ cdef void normalise(float* cells, int rows, int columns, float faint, float ceil
             cells[orientation * count + i] = value if value < ceiling else ceiling
 
 
-cdef class Comparison:
-    """Windows of one shape, ready to be compared with templates laid out as ``sx_layout`` says."""
-    cdef sx_layout layout
-    cdef float[::1] cells
-    cdef Py_ssize_t count, stride
-
-    def __cinit__(self, windows, int length):
-        self.count, self.stride = len(windows), <int>SX_ORIENTATIONS * windows.shape[2] * windows.shape[3]
-        self.layout = sx_layout(windows.shape[2], windows.shape[3], length)
-        self.cells = np.concatenate([windows.ravel(), np.zeros(SPARE, np.float32)])
-
-    def responses(self, const float[:, ::1] template):
-        """Return each cell's response to one template, as [window, row shift, column shift, cell]."""
-        cdef float[:, :, :, ::1] out = np.empty((self.count, SHIFTS, SHIFTS, self.layout.length), np.float32)
-        cdef Py_ssize_t i
-        with nogil:
-            for i in range(self.count):
-                self.correlate(i, &template[0, 0], &out[i, 0, 0, 0])
-        return out.base
-
-    def flexible_scores(self, const float[:, :, ::1] templates, const float[::1] shares, float penalty,
-                        float ceiling):
-        """Return the score of every window under every template, whose parts take their best shifts."""
-        cdef float[:, ::1] out = np.empty((self.count, templates.shape[0]), np.float32)
-        cdef float[::1] padded = np.zeros(SHIFTS ** 2 * self.layout.length + 2 * SPARE, np.float32)
-        cdef float[::1] scratch = np.empty(2 * self.layout.length + 6 * self.layout.columns, np.float32)
-        cdef float* responses = &padded[16 + (-<size_t>&padded[0] & 63) // 4]
-        cdef Py_ssize_t i, j
-        with nogil:
-            for i in range(self.count):
-                for j in range(templates.shape[0]):
-                    self.correlate(i, &templates[j, 0, 0], responses)
-                    out[i, j] = kernels().flex(responses, &self.layout, &shares[0], penalty, ceiling,
-                                               &scratch[0])
-        return out.base
-
-    cdef void correlate(self, Py_ssize_t window, const float* weights, float* out) noexcept nogil:
-        kernels().correlate(&self.cells[window * self.stride], &self.layout, weights, out)
+cdef void subtract_mean(float* cells, int rows, int columns, const float* mean, const double* frame, int size,
+                        double width, double height) noexcept nogil:
+    """Cells whose centres are outside the image become zero, which says nothing for or against an object."""
+    cdef int count = rows * columns, i, orientation, row, column
+    cdef double c = cos(frame[ANGLE]), s = sin(frame[ANGLE]), u, v
+    cdef float value
+    for orientation in range(SX_ORIENTATIONS):
+        value = mean[orientation]
+        for i in range(count):
+            cells[orientation * count + i] -= value
+    for row in range(rows):
+        v = (row - (rows - 1) / 2.0) * size * frame[DOWN]
+        for column in range(columns):
+            u = (column - (columns - 1) / 2.0) * size * frame[ACROSS]
+            if not (-0.5 < frame[X] + c * u - s * v < width - 0.5
+                    and -0.5 < frame[Y] + s * u + c * v < height - 0.5):
+                for orientation in range(SX_ORIENTATIONS):
+                    cells[orientation * count + row * columns + column] = 0

@@ -33,10 +33,8 @@ def facing_away(cells: np.ndarray, weights: np.ndarray) -> np.ndarray:
     flipped = np.zeros(len(cells), bool)
     for _ in range(len(cells)):
         alike = flipped[:, None] == flipped
-        kept, turned = (
-            np.where(alike, same, opposite).sum(axis=0),
-            np.where(alike, opposite, same).sum(axis=0),
-        )
+        kept = np.where(alike, same, opposite).sum(axis=0)
+        turned = np.where(alike, opposite, same).sum(axis=0)
         gain = turned - _CLEARLY_MIRRORED * abs(kept)
         if gain.max() <= 0:
             break

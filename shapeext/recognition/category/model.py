@@ -1,11 +1,12 @@
 """The category model: the paper's voting, with discriminative features, and templates as its verifier."""
 
 import math
-from collections.abc import Mapping, Sequence
-from typing import ClassVar
+from collections.abc import Callable, Mapping, Sequence
+from typing import ClassVar, TypeVar
 
 import numpy as np
 
+from shapeext._records import Record
 from shapeext._workers import thread_map
 from shapeext.features.scale_space import ScaleSpace
 from shapeext.features.settings import RegionSettings
@@ -16,6 +17,7 @@ from shapeext.recognition.category.background import background
 from shapeext.recognition.category.grouping import by_aspect
 from shapeext.recognition.category.recipe import Recipe
 from shapeext.recognition.category.shapes import SCHEMA, Shape, learn_shape, pack_shapes, unpack_shapes
+from shapeext.recognition.category.verifier import Sketches, Verdicts
 from shapeext.recognition.category.voters import ANNULUS, WINDOW, choose_voters, whitening
 from shapeext.recognition.category.windows import Frames
 from shapeext.recognition.detections import Detections
@@ -28,6 +30,8 @@ _THRESHOLD, _MARGIN = 0.5, 0.15
 _SAME_OBJECT = Window(position=0.15, log_size=0.2, angle=0.3)
 _SMALLEST_PRIOR = math.log(1 / 8)  # below this share of the image's size, all sizes are alike
 _DECOYS = 20
+
+Rows = TypeVar("Rows", bound=Record)
 
 
 class CategoryModel(VotingModel):
@@ -125,10 +129,8 @@ class CategoryModel(VotingModel):
         sources, found = np.repeat(np.arange(len(each)), list(map(len, each))), Detections.concatenate(each)
         sides = np.linalg.norm(np.diff(found.corners[:, :3], axis=1), axis=2)
         frames = Frames(found.corners.mean(axis=1) - 0.5, sides, np.zeros(len(found)))
-        groups, ranked = (
-            self._groups(found.examples, found.mirrored),
-            np.argsort(-found.scores, kind="stable"),
-        )
+        groups = self._groups(found.examples, found.mirrored)
+        ranked = np.argsort(-found.scores, kind="stable")
         decoys: list[np.ndarray | None] = []
         for number, verifier in enumerate(self._verifiers):
             rows = ranked[groups[ranked] // 2 == number][:_DECOYS]
@@ -148,48 +150,40 @@ class CategoryModel(VotingModel):
         self, search: Search, space: ScaleSpace, votes: Votes, modes: Modes, budget: int
     ) -> Detections:
         """Align every mode with a coarse template, then score the best few with the fine ones."""
-        recipe, shapes = self.recipe, modes.groups // 2
-        poses, sides, promise = modes.poses.copy(), np.empty((len(shapes), 2)), np.empty(len(shapes))
+        if not len(modes.poses):
+            return self._detections(search, modes.groups, np.empty((0, 2, 3)), modes.densities)
+        recipe, verifiers = self.recipe, self._verifiers
 
-        def prior(rows: np.ndarray) -> np.ndarray:
-            """An image holds many more small windows than large ones, and so more lucky ones."""
-            relative = poses[rows, 2] - math.log(search.grey.size) / 2
-            return recipe.size_prior * (relative.clip(_SMALLEST_PRIOR, 0) - _SMALLEST_PRIOR / 2)
+        def sketch(group: int, rows: np.ndarray) -> Sketches:
+            return verifiers[group // 2].sketch(space, modes.poses[rows], group % 2)
 
-        def place(rows: np.ndarray, frames: Frames) -> None:
-            poses[rows, :2], sides[rows] = frames.centres, frames.sides
-            poses[rows, 2] = np.log(frames.sides.prod(axis=1)) / 2
-
-        def sketch(group: int) -> None:
-            rows, verifier = np.flatnonzero(modes.groups == group), self._verifiers[group // 2]
-            frames, response = verifier.sketch(space, poses[rows], group % 2)
-            place(rows, frames)
-            promise[rows] = response + prior(rows) + recipe.vote_weight * np.log(modes.densities[rows] + 1e-9)
-
-        thread_map(sketch, np.unique(modes.groups), search.workers)
-        ranked = np.argsort(-promise, kind="stable")
+        sketches = _by_group(sketch, modes.groups, search.workers)
+        poses, by_votes = sketches.frames.poses(), recipe.vote_weight * np.log(modes.densities + 1e-9)
+        ranked = np.argsort(-(sketches.responses + self._prior(search, poses) + by_votes), kind="stable")
         count = math.ceil(recipe.finalists * budget / self.hypotheses)
-        finalists = ranked[distinct_poses(poses[ranked], shapes[ranked], _SAME_OBJECT, count)]
-        evidence, examples, mirrored = (
-            np.zeros(len(shapes)),
-            np.zeros(len(shapes), int),
-            np.zeros(len(shapes), bool),
-        )
+        finalists = ranked[distinct_poses(poses[ranked], modes.groups[ranked] // 2, _SAME_OBJECT, count)]
 
-        def judge(shape: int) -> None:
-            rows = finalists[shapes[finalists] == shape]
-            frames = Frames(poses[rows, :2], sides[rows], poses[rows, 3])
-            verdict = self._verifiers[shape].judge(space, frames, search.mirror)
-            place(rows, verdict.frames)
-            evidence[rows], examples[rows], mirrored[rows] = (
-                verdict.evidence + prior(rows),
-                verdict.examples,
-                verdict.mirrored,
-            )
+        def judge(shape: int, rows: np.ndarray) -> Verdicts:
+            return verifiers[shape].judge(space, sketches.frames[finalists[rows]], search.mirror)
 
-        thread_map(judge, np.unique(shapes[finalists]), search.workers)
-        excess = (evidence - recipe.even_odds) / recipe.score_width
+        verdicts = _by_group(judge, modes.groups[finalists] // 2, search.workers)
+        poses = verdicts.frames.poses()
+        excess = (verdicts.evidence + self._prior(search, poses) - recipe.even_odds) / recipe.score_width
         scores = 0.5 + 0.5 * excess / np.hypot(1, excess)  # never quite 0 or 1, so ranks survive
         return self._placed(
-            search, *(column[finalists] for column in (examples, poses, sides, mirrored, scores))
+            search, verdicts.examples, poses, verdicts.frames.sides, verdicts.mirrored, scores
         )
+
+    def _prior(self, search: Search, poses: np.ndarray) -> np.ndarray:
+        """An image holds many more small windows than large ones, and so more lucky ones."""
+        relative = poses[:, 2] - math.log(search.grey.size) / 2
+        return self.recipe.size_prior * (relative.clip(_SMALLEST_PRIOR, 0) - _SMALLEST_PRIOR / 2)
+
+
+def _by_group(function: Callable[[int, np.ndarray], Rows], groups: np.ndarray, workers: int) -> Rows:
+    """Call `function` with each group and its rows, and return its answers in the order of the rows."""
+    members = {group: np.flatnonzero(groups == group) for group in set(groups.tolist())}
+    parts = thread_map(lambda group: function(group, members[group]), members, workers)
+    if len(parts) == 1:
+        return parts[0]
+    return parts[0].concatenate(parts)[np.argsort(np.concatenate(list(members.values())))]

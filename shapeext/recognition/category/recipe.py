@@ -32,9 +32,7 @@ class Recipe:
     finalists: int = 12
     vote_weight: float = 0.8  # of the log density of votes, in choosing them
     size_prior: float = 0.3  # per unit of log size
-    negative_weight: float = (
-        0.3  # share of the hardest negatives' mean cells that is taken from the examples'
-    )
+    negative_weight: float = 0.3  # share of the hardest negatives' cells that is taken from the examples'
     even_odds: float = 3.1  # the evidence that scores 0.5
     score_width: float = 2.0
     raised_bar: float = 0.5  # share of the examples' lead over that evidence that is asked for too

@@ -7,7 +7,8 @@ import numpy as np
 
 from shapeext._kernels import cache_aligned
 from shapeext.features.scale_space import ScaleSpace
-from shapeext.recognition.category._windows import SHIFTS, Comparison
+from shapeext.recognition.category._responses import SHIFTS, Comparison
+from shapeext.recognition.category._similarity import as_blocks
 from shapeext.recognition.category.recipe import Recipe
 from shapeext.recognition.category.windows import CELL_SAMPLES, Frames, frame_cells, mirrored_cells
 
@@ -61,14 +62,11 @@ class Templates:
         Such a move shifts every row and every column of cells by its own amount, so the response to any
         move is interpolated from the cells' responses to whole shifts, without looking at the image again.
         """
-        count, rows, columns = len(windows), self._rows, self._columns
-        responses = Comparison(windows, len(self._shares)).responses(self._means[facing])
-        responses = responses[..., : rows * (columns + 2 * REACH)].reshape(count, SHIFTS, SHIFTS, rows, -1)
-        by_axis = responses[..., :columns].transpose(0, 1, 3, 2, 4).reshape(count, SHIFTS * rows, -1)
         down, across, moves, costs = _moves(self.grid, self._recipe.context, self._recipe.align)
-        totals = (down @ by_axis @ across.T).reshape(count, -1) - costs
-        best = totals.argmax(axis=1)
-        return frames.moved(moves[best, :2], moves[best, 2:]), totals[np.arange(count), best]
+        best, totals = Comparison(windows, len(self._shares)).best_moves(
+            self._means[facing], down, across, costs
+        )
+        return frames.moved(moves[best, :2], moves[best, 2:]), totals
 
     def _laid_out(self, cells: np.ndarray) -> np.ndarray:
         lead = [(0, 0)] * (cells.ndim - 2)
@@ -78,8 +76,8 @@ class Templates:
 
 @cache
 def _moves(grid: tuple[int, int], context: int, free: bool) -> tuple[np.ndarray, ...]:
-    """Return interpolation weights down and across, and for each pair of their rows the move (shift x
-    and y, stretch x and y) and its cost."""
+    """Return interpolation weights down and across, as `best_moves` takes them, and for each pair the
+    move (shift x and y, stretch x and y) and its cost."""
     cells = math.sqrt(grid[0] * grid[1])
     shifts, stretches = (np.arange(-3, 4) / 2, np.arange(-2, 3) * 0.8 / cells) if free else ([0.0], [0.0])
     shift, stretch = (axis.ravel() for axis in np.meshgrid(shifts, stretches))
@@ -94,4 +92,5 @@ def _moves(grid: tuple[int, int], context: int, free: bool) -> tuple[np.ndarray,
     y, x = np.divmod(np.arange(len(shift) ** 2), len(shift))
     moves = np.column_stack([shift[x] / grid[1], shift[y] / grid[0], np.exp(stretch[x]), np.exp(stretch[y])])
     costs = _DISTORTION_COST * (stretch[x] - stretch[y]) ** 2 + _SHIFT_COST * (shift[x] ** 2 + shift[y] ** 2)
-    return interpolation(grid[0]), interpolation(grid[1]), moves, costs.astype(np.float32)
+    down, across = np.pad(interpolation(grid[0]), [(0, 3), (0, 0)]), as_blocks(interpolation(grid[1]).T)[0]
+    return down, across, moves, costs.astype(np.float32).reshape(len(shift), -1)

@@ -125,10 +125,8 @@ def unpack_shapes(arrays: Mapping[str, np.ndarray], recipe: Recipe) -> list[Veri
         examples = np.flatnonzero(arrays["example_shapes"] == shape)
         likeness, flipped = arrays["example_templates"][examples], arrays["example_flipped"][examples]
         storage.check_indexes("example_templates", likeness, sizes[2 * shape + 1, 0])
-        aspect, (coarse, fine) = (
-            shape_aspect(arrays["example_boxes"][examples]),
-            templates[2 * shape : 2 * shape + 2],
-        )
+        aspect = shape_aspect(arrays["example_boxes"][examples])
+        coarse, fine = templates[2 * shape : 2 * shape + 2]
         verifiers.append(Verifier(aspect, coarse, fine, clutter, examples, likeness, flipped))
     return verifiers
 
@@ -145,4 +143,4 @@ def _clutter_windows(shape: tuple[int, ...]) -> np.ndarray:
         (places[:, i, None].astype(int) + np.arange(shape[i] + 2 * REACH)) % sample.shape[1 + i]
         for i in (0, 1)
     )
-    return sample[:, y[:, :, None], x[:, None, :]].swapaxes(0, 1)
+    return np.ascontiguousarray(sample[:, y[:, :, None], x[:, None, :]].swapaxes(0, 1))

@@ -7,7 +7,7 @@ import numpy as np
 from shapeext.features.scale_space import ScaleSpace
 from shapeext.recognition.category.background import background
 from shapeext.recognition.category.recipe import Recipe
-from shapeext.recognition.category.windows import Frames, cell_centres, frame_cells
+from shapeext.recognition.category.windows import Frames, frame_cells
 from shapeext.recognition.examples import Specimen
 
 MAX_CELLS = 64  # along one side of a box
@@ -36,9 +36,13 @@ def example_cells(
         return cells
     from scipy.ndimage import maximum_filter
 
-    fine = (4 * grid[0], 4 * grid[1])
-    x, y = (np.rint(axis[0]).astype(int) for axis in cell_centres(frames, fine, 4 * recipe.context))
-    covered = specimen.mask[y.clip(0, space.height - 1), x.clip(0, space.width - 1)]
+    def quarter_cells(axis: int, count: int) -> np.ndarray:
+        first, last = specimen.box[axis::2]
+        shares = (np.arange(-4 * recipe.context, 4 * (count + recipe.context)) + 0.5) / (4 * count)
+        return np.rint(first - 0.5 + (last - first) * shares).astype(int)
+
+    x, y = quarter_cells(0, grid[1]), quarter_cells(1, grid[0])
+    covered = specimen.mask[y.clip(0, space.height - 1)[:, None], x.clip(0, space.width - 1)]
     return cells * maximum_filter(covered, 8)[2::4, 2::4]
 
 

@@ -1,10 +1,10 @@
 """Verifying hypotheses about one shape, coarsely and then finely."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
+from shapeext._records import Record
 from shapeext.features.scale_space import ScaleSpace
 from shapeext.recognition.category.responses import REACH, Templates
 from shapeext.recognition.category.windows import Frames, mirrored_cells
@@ -12,7 +12,16 @@ from shapeext.recognition.category.windows import Frames, mirrored_cells
 _WORTH_A_SECOND_LOOK = 2.0  # deviations above clutter
 
 
-class Verdict(NamedTuple):
+@dataclass(frozen=True, eq=False, repr=False)
+class Sketches(Record):
+    """Per hypothesis: the box that fits the coarse template best, and that template's response."""
+
+    frames: Frames
+    responses: np.ndarray
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Verdicts(Record):
     """Per hypothesis: the refined box, deviations above clutter, and the example that it is most like."""
 
     frames: Frames
@@ -33,14 +42,13 @@ class Verifier:
     templates: np.ndarray
     flipped: np.ndarray
 
-    def sketch(self, space: ScaleSpace, poses: np.ndarray, facing: int) -> tuple[Frames, np.ndarray]:
-        """Turn modes into boxes that fit the coarse template, and return its responses."""
-        frames = Frames(
-            poses[:, :2], np.exp(poses[:, 2:3]) * self.aspect ** np.array([0.5, -0.5]), poses[:, 3]
-        )
-        return self.coarse.align(self.coarse.windows(space, frames), frames, facing)
+    def sketch(self, space: ScaleSpace, poses: np.ndarray, facing: int) -> Sketches:
+        """Turn modes into boxes."""
+        sides = np.exp(poses[:, 2:3]) * self.aspect ** np.array([0.5, -0.5])
+        frames = Frames(poses[:, :2], sides, poses[:, 3])
+        return Sketches(*self.coarse.align(self.coarse.windows(space, frames), frames, facing))
 
-    def judge(self, space: ScaleSpace, frames: Frames, mirror: bool) -> Verdict:
+    def judge(self, space: ScaleSpace, frames: Frames, mirror: bool) -> Verdicts:
         """Score boxes part by part. Promising ones are aligned and scored again, and get the mean."""
         windows = self.fine.windows(space, frames)
         facings, scores = np.zeros(len(frames), int), np.empty((len(frames), self.fine.count), np.float32)
@@ -59,7 +67,7 @@ class Verifier:
         mirrored = self.flipped != facings[:, None]
         best = np.where(mirrored & (not mirror), -np.inf, scores[:, self.templates]).argmax(axis=1)
         frames = Frames(centres, sides, frames.angles)
-        return Verdict(frames, self._evidence(scores), self.examples[best], self.flipped[best] != facings)
+        return Verdicts(frames, self._evidence(scores), self.examples[best], self.flipped[best] != facings)
 
     def cells(self, space: ScaleSpace, frame: Frames, facing: int) -> np.ndarray:
         """Return the cells of one box as a fine template would hold them."""

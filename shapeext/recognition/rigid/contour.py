@@ -157,10 +157,8 @@ def _cells(points: np.ndarray) -> np.ndarray:
 
 
 def _orientations(normals: np.ndarray) -> np.ndarray:
-    return (
-        np.rint(np.arctan2(normals[..., 1], normals[..., 0]) * (_ORIENTATIONS / np.pi)).astype(int)
-        % _ORIENTATIONS
-    )
+    angles = np.arctan2(normals[..., 1], normals[..., 0])
+    return np.rint(angles * (_ORIENTATIONS / np.pi)).astype(int) % _ORIENTATIONS
 
 
 def _edge_points(space: ScaleSpace, step: float, box: np.ndarray, mask: np.ndarray | None) -> np.ndarray:

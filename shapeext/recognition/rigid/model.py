@@ -97,9 +97,8 @@ class RigidModel(Model):
 
     def learned_contour(self, example: int = 0) -> np.ndarray:
         """Return the (K, 2) contour points of a training example, in its own image and in no order."""
-        contour = self._contours[
-            _checks.integer("example", example, 0, len(self.arrays["example_labels"]) - 1)
-        ]
+        examples = len(self.arrays["example_labels"])
+        contour = self._contours[_checks.integer("example", example, 0, examples - 1)]
         return np.unique(contour.points[0, :, :2], axis=0) * contour.radius + contour.centre
 
     def contours(self, found: Detections) -> list[np.ndarray]:

@@ -29,11 +29,8 @@ def best_explanations(fits: Fits, contours: Sequence[Contour], min_score: float)
     unit = np.array([contour.points[contour.levels(64), :SCORED_POINTS] for contour in contours])
     counts = np.maximum(fits.supported.sum(axis=1), 1)
     explained = lengths * fits.scores * (counts / SCORED_POINTS) ** _COMPLETENESS
-    alive, borrowed, scores = (
-        np.ones(len(fits), bool),
-        np.zeros_like(fits.supported),
-        np.full(len(fits), -1.0),
-    )
+    alive, scores = np.ones(len(fits), bool), np.full(len(fits), -1.0)
+    borrowed = np.zeros_like(fits.supported)
     for best in np.lexsort((-explained, fits.scores < CREDIBLE)):
         if not alive[best]:
             continue

@@ -29,8 +29,7 @@ def search_image(search: Search, alignments: Sequence[Alignment], contours: Sequ
     """Return the fits that reach the search's score and have no better rival."""
     if not alignments:
         return Fits.none()
-    space = ScaleSpace(search.grey)
-    space.noise *= _NOISE_SHARE
+    space = ScaleSpace(search.grey, _NOISE_SHARE)
     plans = [(alignment, ballots(alignment.contour, alignment.limits)) for alignment in alignments]
     found = thread_map(
         lambda tile: _search_tile(space, tile, plans), tiles(space, _levels(plans)), search.workers

@@ -53,9 +53,8 @@ def learn_shading(crop: Crop, contour: Contour) -> Shading:
     if inside.mean() > 0.25 and not _has_two_tones(crop.grey[y, x][inside]):
         space = ScaleSpace(crop.grey)
         grid = space.grid(max(contour.radius / VOTING_RADIUS, 1))
-        found = lattice_slopes(space.sample(grid), onto_grid(grid, np.c_[np.diag(pace), first][None]))[
-            0, inside
-        ]
+        lattice = onto_grid(grid, np.c_[np.diag(pace), first][None])
+        found = lattice_slopes(space.sample(grid), lattice)[0, inside]
         slopes[inside] = (found - found.mean(axis=0)) / len(found)
     return Shading(np.c_[np.diag(pace), first + crop.corner - contour.centre] / contour.radius, slopes)
 

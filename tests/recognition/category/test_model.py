@@ -81,3 +81,12 @@ def test_two_coins_find_the_other_coins():
     coins = data.coins()
     found = sx.train([sx.Example(coins, box) for box in [(305, 15, 365, 73), (21, 30, 68, 78)]]).find(coins)
     assert len(found) == 24
+
+
+def test_small_plain_objects_are_found_at_their_example_s_size():
+    coins = data.coins()
+    model = sx.train([sx.Example(coins[::2, ::2], (152, 7, 183, 37))])
+    y, x = np.indices((240, 240))
+    # Close neighbours change the descriptor of the whole disc, so the small features must do the voting.
+    distance = np.hypot(x % 40 - 19.5, y % 40 - 19.5)
+    assert len(model.find((15 - distance).clip(0, 1))) == 36
