@@ -83,7 +83,7 @@ def retrieval_rows(data, folder):
     ours, peer = lambda: sx.spectrum_distance(spectra[0], spectra), lambda: cdist(spectra[:1], spectra)
     yield row("`spectrum_distance`", f"{len(spectra):,} spectra", ours, "cdist", peer)
     rows, size = np.array([sx.signature(path) for path in paths]), f"{len(paths):,} images"
-    quadratic = QuadraticDiscriminantAnalysis(solver="eigen", shrinkage=0.1)
+    quadratic = QuadraticDiscriminantAnalysis(solver="eigen", shrinkage=0.1, tol=0)
     ours, peer = (lambda c=c: c.fit(rows, labels).predict(rows) for c in (sx.NearestCluster(), quadratic))
     yield row("`NearestCluster`", size, ours, "scikit-learn QDA", peer)
     with sx.Index() as index:

@@ -79,6 +79,11 @@ typedef struct {
     float *x, *y, *angle /* turns */, *weight, *distance, *log_distance, *bearing /* turns */;
 } sx_neighbours;
 
+/* About the centre of its neighbours; m gives the deformation a determinant of 1. */
+typedef struct {
+    float x, y, radius, m, p, q;
+} sx_ellipse;
+
 /* A point's ring is (log distance - log_origin) * per_ring - 1; angles start at `turn`. */
 typedef struct {
     int rings, sectors, orientations;
@@ -170,6 +175,10 @@ typedef struct {
     /* neighbours.c */
     int (*neighbours)(const sx_contours *contours, float x, float y, float reach, const sx_neighbours *out);
     int (*weigh)(const sx_neighbours *near, int count, float radius, float width);
+
+    /* ellipses.c */
+    void (*rectify)(const sx_neighbours *near, int count, const sx_ellipse *ellipse);
+    float (*ellipse_equations)(const sx_neighbours *near, int count, const sx_ellipse *ellipse, float width, float sums[5][6]);
 
     /* votes.c */
     void (*vote)(const uint8_t *corner, ptrdiff_t stride, const int32_t *offsets, int poses, int least,

@@ -13,6 +13,7 @@
 #include "templates.c"
 #include "products.c"
 #include "neighbours.c"
+#include "ellipses.c"
 #include "votes.c"
 #include "alignment.c"
 #include "annulus.c"
@@ -42,6 +43,8 @@ const sx_kernels TABLE(SX_TARGET) = {
     .products = products,
     .neighbours = neighbours,
     .weigh = weigh,
+    .rectify = rectify,
+    .ellipse_equations = ellipse_equations,
     .vote = vote,
     .match = match,
     .normal_equations = normal_equations,

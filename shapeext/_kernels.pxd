@@ -60,6 +60,9 @@ cdef extern from "kernels.h" nogil:
         float* log_distance
         float* bearing
 
+    ctypedef struct sx_ellipse:
+        float x, y, radius, m, p, q
+
     ctypedef struct sx_annulus:
         int rings, sectors, orientations
         float log_origin, per_ring, turn
@@ -115,6 +118,8 @@ cdef extern from "kernels.h" nogil:
         void (*products)(const float*, int, const float*, float*) nogil
         int (*neighbours)(const sx_contours*, float, float, float, const sx_neighbours*) nogil
         int (*weigh)(const sx_neighbours*, int, float, float) nogil
+        void (*rectify)(const sx_neighbours*, int, const sx_ellipse*) nogil
+        float (*ellipse_equations)(const sx_neighbours*, int, const sx_ellipse*, float, float[][6]) nogil
         void (*vote)(const uint8_t*, ptrdiff_t, const int32_t*, int, int, uint8_t*, uint8_t*, uint8_t*) nogil
         void (*match)(
             const sx_edge_map*, const sx_placement*, const float*, int, float, const float*, sx_matches*

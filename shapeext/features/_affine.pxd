@@ -1,5 +1,5 @@
-from shapeext._kernels cimport sx_neighbours
+from shapeext._kernels cimport sx_ellipse
 
 
 cdef double elongation(const double* ellipse) noexcept nogil
-cdef void rectify(sx_neighbours* near, int count, const double* ellipse) noexcept nogil
+cdef sx_ellipse seen_from(const double* ellipse, const double* centre) noexcept nogil

@@ -4,8 +4,8 @@ import numpy as np
 
 from libc.math cimport log
 
-from shapeext._kernels cimport Memory, allocate, kernels, sx_annulus
-from shapeext.features._affine cimport elongation, rectify
+from shapeext._kernels cimport Memory, allocate, kernels, sx_annulus, sx_ellipse
+from shapeext.features._affine cimport elongation, seen_from
 
 cdef double TURN = 2 * np.pi
 
@@ -30,8 +30,10 @@ cdef class Surroundings:
         cdef const double* circle = &self.circles[row, 0]
         cdef int count = kernels().neighbours(&self.contours.points, circle[0], circle[1], self.distance(row),
                                               &self.near.points)
+        cdef sx_ellipse frame
         if self.circles.shape[1] == 6:
-            rectify(&self.near.points, count, circle)
+            frame = seen_from(circle, circle)
+            kernels().rectify(&self.near.points, count, &frame)
         return count
 
 

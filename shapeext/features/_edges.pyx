@@ -11,6 +11,7 @@ from shapeext._kernels cimport (SX_ANGLE_STEPS, SX_BAND, SX_DIRECTIONS, SX_EDGE_
 
 cdef extern from * nogil:
     int lowest_bit "__builtin_ctzll"(uint64_t)
+    void prefetch "__builtin_prefetch"(const void*)
 
 MARGIN = SX_EDGE_MARGIN
 
@@ -18,6 +19,7 @@ MARGIN = SX_EDGE_MARGIN
 cdef uint64_t TOP_ROW = 0x0101010101010101ULL, BOTTOM_ROW = 0x8080808080808080ULL
 cdef enum:
     SPARE = 32  # kernels read whole vectors past the last point
+    AHEAD = 192
 cdef double[SX_ANGLE_STEPS] COSINE = np.cos(np.arange(SX_ANGLE_STEPS) * (2 * np.pi / <int>SX_ANGLE_STEPS))
 
 
@@ -172,6 +174,9 @@ cdef Contours pack(const uint64_t* tiles, const uint32_t* plane, Py_ssize_t stri
         for band in range(bands):
             for left in range(0, width, 8):
                 tile = tiles[(band + 1) * across + left // 8 + 1]
+                if left + AHEAD < width:  # a large level has left the cache by now
+                    for bit in range(left // 8 % 2, min(SX_BAND, height - band * SX_BAND), 2):
+                        prefetch(plane + (band * SX_BAND + bit) * stride + left + AHEAD)
                 while tile:
                     bit = lowest_bit(tile)
                     tile &= tile - 1

@@ -62,14 +62,13 @@ class JurieSchmidModel(VotingModel):
         owners = self.arrays["feature_examples"]
         features_per_example = np.bincount(owners, minlength=len(self._sides))
         examples, scores = np.zeros(len(modes.poses), np.int64), np.zeros(len(modes.poses))
-        for i, (pose, group) in enumerate(zip(modes.poses, modes.groups, strict=True)):
-            aligned = self._agreeing(votes, pose, group)
+        for i, aligned in enumerate(self._agreeing(votes, modes.poses, modes.groups)):
             if len(aligned):
                 features = np.unique(votes.features[aligned])
                 # A region that matches several examples' features counts once.
                 count = min(len(features), len(np.unique(votes.regions.radii[aligned])))
                 examples[i] = np.bincount(owners[features]).argmax()
-                of_label = self.arrays["example_labels"] == group // 2
+                of_label = self.arrays["example_labels"] == modes.groups[i] // 2
                 scores[i] = min(count / features_per_example[of_label].mean(), 1)
         scales = np.exp(modes.poses[:, 2]) / np.sqrt(self._sides[examples].prod(axis=1))
         sides = self._sides[examples] * scales[:, None]

@@ -5,7 +5,7 @@ regions -> descriptors -> matches -> votes -> modes -> verified detections
 
 import math
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import ClassVar
@@ -114,7 +114,7 @@ class VotingModel(Model):
         sizes = found.scales * np.sqrt(self._sides[found.examples].prod(axis=1))
         poses = np.c_[found.corners.mean(axis=1) - 0.5, np.log(sizes), found.angles]
         groups = self._groups(found.examples, found.mirrored)
-        return [votes[self._agreeing(votes, pose, group)] for pose, group in zip(poses, groups, strict=True)]
+        return [votes[rows] for rows in self._agreeing(votes, poses, groups)]
 
     def learned_regions(self, example: int = 0) -> np.ndarray:
         """Return (N, 3) rows of x, y and radius: the features that vote, in that example's image."""
@@ -122,9 +122,15 @@ class VotingModel(Model):
         circles = self.arrays["feature_circles"][self.arrays["feature_examples"] == example]
         return circles * math.sqrt(self._sides[example].prod()) + np.r_[(box[:2] + box[2:] - 1) / 2, 0]
 
-    def _agreeing(self, votes: Votes, pose: np.ndarray, group: int) -> np.ndarray:
-        near = np.flatnonzero(abs(votes.poses[:, 0] - pose[0]) < self.window.position * math.exp(pose[2]))
-        return near[(votes.groups[near] == group) & (self.window.distances(votes.poses[near], pose) < 1)]
+    def _agreeing(self, votes: Votes, poses: np.ndarray, groups: np.ndarray) -> Iterator[np.ndarray]:
+        """Yield, for each pose, the rows of the votes within a window of it."""
+        order = np.argsort(votes.poses[:, 0], kind="stable")
+        x, y = votes.poses[order, :2].T.copy()
+        for pose, group in zip(poses, groups, strict=True):
+            reach = self.window.position * math.exp(pose[2])
+            strip = slice(*x.searchsorted([pose[0] - reach, pose[0] + reach]))
+            near = np.sort(order[strip][abs(y[strip] - pose[1]) < reach])
+            yield near[(votes.groups[near] == group) & (self.window.distances(votes.poses[near], pose) < 1)]
 
     def _groups(self, examples: np.ndarray, mirrored: np.ndarray) -> np.ndarray:
         return 2 * self._example_shapes[examples] + (mirrored ^ self._example_flipped[examples])

@@ -36,7 +36,8 @@ def spectrum_distance(a: ArrayLike, b: ArrayLike, metric: str = "euclidean", *, 
         a, b = np.sqrt(a / 2), np.sqrt(b / 2)
     elif metric == "lp":
         return np.linalg.norm(a - b, p if p == np.inf else _checks.number("p", p, 1), axis=-1)
-    return np.linalg.norm(a - b, axis=-1)
+    apart = a - b
+    return np.sqrt(np.vecdot(apart, apart))
 
 
 def spectrum_moments(spectra: np.ndarray) -> np.ndarray:
@@ -49,6 +50,6 @@ def spectrum_moments(spectra: np.ndarray) -> np.ndarray:
 
 def _spectra(name: str, values: ArrayLike) -> np.ndarray:
     spectra = np.asarray(values, float)
-    if spectra.ndim == 0 or not (np.isfinite(spectra) & (spectra >= 0)).all():
+    if spectra.ndim == 0 or not (spectra.min(initial=0) >= 0 and spectra.max(initial=0) < np.inf):
         raise ValueError(f"{name} must be a spectrum: finite bins that are not negative")
     return spectra

@@ -50,7 +50,9 @@ def curvature_maps(
     grey = as_grey(image)
     plane, taps, flat = _surface(grey, sigma, height)
     maps = np.empty((3, *grey.shape), np.float32)
-    thread_map(lambda tile: fill_maps(plane, taps, flat, tile, maps), _tiles(grey, 0), count_workers(workers))
+    thread_map(
+        lambda tile: fill_maps(plane, taps, flat, tile, maps), _tiles(grey, 0), _threads(grey, workers)
+    )
     k1, k2, shape_index = maps
     return CurvatureMaps(k1, k2, shape_index, np.sqrt((k1**2 + k2**2) / 2))
 
@@ -87,7 +89,7 @@ def shape_spectrum(
     allowed = None if mask is None else as_mask(mask, grey.shape).view(np.uint8)
     plane, taps, flat = _surface(grey, sigma, height)
     tiles = _tiles(grey, border=len(taps) - 1)
-    threads = min(count_workers(workers), 1 + grey.size // _PIXELS_PER_WORKER)
+    threads = _threads(grey, workers)
     parts = thread_map(lambda tile: count_shapes(plane, taps, flat, tile, allowed), tiles, threads)
     counts = sum(parts, np.zeros(BINS))
     return counts / max(counts.sum(), 1)
@@ -103,6 +105,10 @@ def _surface(grey: np.ndarray, sigma: float, height: float) -> tuple[Plane, np.n
     taps = np.exp(-((np.arange(math.ceil(4 * sigma) + 1) / sigma) ** 2) / 2)
     taps /= 2 * taps.sum() - taps[0]
     return Plane.normalised(grey, height), taps.astype(np.float32), FLAT * height / sigma**2
+
+
+def _threads(grey: np.ndarray, workers: int | None) -> int:
+    return min(count_workers(workers), 1 + grey.size // _PIXELS_PER_WORKER)
 
 
 def _tiles(grey: np.ndarray, border: int) -> list[tuple[int, int, int, int]]:

@@ -6,6 +6,7 @@ from libc.math cimport cos, log2, sin
 from libc.string cimport memcpy
 
 from shapeext._kernels cimport SX_CONTOUR_POINTS, SX_UNKNOWNS, kernels, sx_matches, sx_placement
+from shapeext._solver cimport solve
 from shapeext.recognition.rigid._edge_map cimport EdgeMap
 
 cdef enum:
@@ -104,7 +105,7 @@ cdef class Aligner:
         for j in range(STRETCH):
             if pose[j] <= least[j] if sums[j][UNKNOWNS] < 0 else pose[j] >= greatest[j]:
                 sums[j][j] = 1e12  # held at its bound
-        solve(sums, unknowns)
+        solve(sums[0], UNKNOWNS + 1, unknowns)
         if unknowns > STRETCH:  # from the image's axes to the contour's
             c, s = cos(2 * pose[ANGLE]), sin(2 * pose[ANGLE])
             sums[STRETCH][UNKNOWNS], sums[SHEAR][UNKNOWNS] = (
@@ -121,19 +122,3 @@ cdef int check(const double[:, ::1] poses, int count) except -1:
     if poses.shape[1] != FLIP + 1 or count % 16 or not 0 < count <= SX_CONTOUR_POINTS:
         raise ValueError("poses need 8 columns, and points come in sixteens")
     return 0
-
-
-cdef inline void solve(float[UNKNOWNS][UNKNOWNS + 1] rows, int unknowns) noexcept nogil:
-    """Gaussian elimination of a positive definite system; the last column becomes the answer."""
-    cdef int i, j, k
-    cdef float factor
-    for i in range(unknowns):
-        for j in range(i + 1, unknowns):
-            factor = rows[i][j] / rows[i][i]
-            for k in range(j, unknowns):
-                rows[j][k] -= factor * rows[i][k]
-            rows[j][UNKNOWNS] -= factor * rows[i][UNKNOWNS]
-    for i in range(unknowns - 1, -1, -1):
-        for k in range(i + 1, unknowns):
-            rows[i][UNKNOWNS] -= rows[i][k] * rows[k][UNKNOWNS]
-        rows[i][UNKNOWNS] /= rows[i][i]

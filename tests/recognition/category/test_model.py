@@ -84,9 +84,8 @@ def test_two_coins_find_the_other_coins():
 
 
 def test_small_plain_objects_are_found_at_their_example_s_size():
-    coins = data.coins()
-    model = sx.train([sx.Example(coins[::2, ::2], (152, 7, 183, 37))])
-    y, x = np.indices((240, 240))
-    # Close neighbours change the descriptor of the whole disc, so the small features must do the voting.
-    distance = np.hypot(x % 40 - 19.5, y % 40 - 19.5)
-    assert len(model.find((15 - distance).clip(0, 1))) == 36
+    y, x = np.indices((260, 260))
+    packed = np.hypot((x + y // 42 % 2 * 20) % 42 - 20.5, y % 42 - 20.5)
+    model = sx.train([sx.Example((20 - packed).clip(0, 1), (85, 85, 125, 125))])
+    # Other neighbours change the descriptor of the whole disc, so the small features must vote.
+    assert len(model.find((20 - np.hypot(x % 52 - 25.5, y % 52 - 25.5)).clip(0, 1))) == 25
