@@ -20,7 +20,7 @@ lint: .venv/extra-lint
 	$(BIN)/mypy
 
 benchmarks: .venv/built .venv/extra-benchmarks
-	$(BIN)/python -m benchmarks --data $(DATA)
+	$(BIN)/python -m benchmarks --data $(DATA) --page docs/benchmarks.md
 
 wheels: build/wheel-tools/installed
 	$(WHEEL_PYTHON) -m wheels.build --machines $(MACHINES)

@@ -112,7 +112,7 @@ def measure(name, grey, file):
     calls = contenders(call, image, grey.size <= LARGEST_FOR_SIFT or "SIFT" not in call.peer)
     memory = [bytes_taken(each) / grey.size for each in calls] if grey.size > 1e6 else [""]
     on_two = [partial(call.ours, image, workers=2)] if call.threaded else []
-    times = milliseconds(*calls, *on_two, seconds=1)
+    times = milliseconds(*calls, *on_two, seconds=1, least_rounds=1 if grey.size > 2e7 else 2)
     beside = [times[1], times[1] / times[0]] if len(calls) > 1 else ["", ""]
     return [times[0], times[-1] if on_two else "", call.peer, *beside, *[*memory, ""][:2]]
 

@@ -14,11 +14,11 @@ def hold_libraries_to_one_thread():
     threadpool_limits(1)
 
 
-def milliseconds(*calls, seconds=2.0):
+def milliseconds(*calls, seconds=2.0, least_rounds=2):
     """Return each call's best time. The calls take turns, so that a busy moment slows them all."""
     best = [float("inf")] * len(calls)
     end, rounds = time.perf_counter() + seconds, 0
-    while rounds < 2 or time.perf_counter() < end:
+    while rounds < least_rounds or time.perf_counter() < end:
         for i, call in enumerate(calls):
             start = time.perf_counter()
             call()

@@ -9,20 +9,6 @@ INLINE vfloat bend(vfloat a, vfloat b, vfloat c, vfloat d, vfloat e) {
     return ((b + d) - twice) * (4.0f / 3) - ((a + e) - twice) * (1.0f / 12);
 }
 
-/* rows[i] + x is sample i - radius of the pixel at x. */
-INLINE void smooth(const float *const *rows, const float *taps, int radius, int count, float *restrict out) {
-    for (int x = 0; x < count; x += 2 * LANES) {
-        vfloat first = taps[0] * load(rows[radius] + x), second = taps[0] * load(rows[radius] + x + LANES);
-        _Pragma("GCC unroll 8") for (int i = 1; i <= radius; i++) {
-            const float *before = rows[radius - i] + x, *after = rows[radius + i] + x;
-            first += taps[i] * (load(before) + load(after));
-            second += taps[i] * (load(before + LANES) + load(after + LANES));
-        }
-        store(out + x, first);
-        store(out + x + LANES, second);
-    }
-}
-
 typedef struct {
     vfloat mean, spread, stretch; /* k1 and k2 are (mean +- spread) / stretch^1.5 */
     vint curved;
@@ -49,25 +35,20 @@ INLINE vfloat shape_index(local_shape shape) { return 0.5f - 2.0f * vturns(shape
 static int curvature(const sx_image *image, const sx_surface *surface, int x, int y, int width, int height,
                      const uint8_t *mask, float *maps, int64_t *counts) {
     enum { FLAT = SX_SPECTRUM_BINS, TALLIES = 4 };
-    const int radius = surface->radius, window = 2 * radius + 1, margin = radius + 2;
-    const size_t span = round_up(width + 2 * margin, 32) + 48;
-    void *memory = calloc(1, 64 + (window + 10) * span * sizeof(float) + 3 * window * sizeof(float *));
-    if (!memory) return -1;
-    float *raw = aligned(memory), *smoothed = raw + window * span, *column_sums = smoothed + 5 * span;
-    float *rise = column_sums + span, *results = rise + span;
+    const size_t span = round_up(width + 4, 32) + 48;
+    smoother source = start_smoothing(image, surface->taps, surface->radius, x - 2, y - 2, width + 4);
+    void *memory = source.memory ? calloc(1, 64 + 9 * span * sizeof(float)) : NULL;
+    if (!memory) {
+        free(source.memory);
+        return -1;
+    }
+    float *smoothed = aligned(memory), *rise = smoothed + 5 * span, *results = rise + span;
     int32_t *bins = (int32_t *)results;
-    const float **ring = (const float **)(results + 3 * span), **shifted = ring + 2 * window;
-    for (int i = 0; i < 2 * window; i++) ring[i] = raw + i % window * span;
-    for (int i = 0; i < window; i++) shifted[i] = column_sums + i;
     /* Neighbours tend to share a bin; separate tallies keep their increments from waiting on each other. */
     int32_t tallies[TALLIES][FLAT + 1] = {{0}};
 
-    for (int read = 0; read < height + 2 * margin; read++) {
-        read_row(image, x - margin, y - margin + read, width + 2 * margin, raw + read % window * span);
-        const int done = read - 2 * radius;
-        if (done < 0) continue;
-        smooth(ring + done % window, surface->taps, radius, width + 2 * margin, column_sums);
-        smooth(shifted, surface->taps, radius, width + 4, smoothed + done % 5 * span);
+    for (int done = 0; done < height + 4; done++) {
+        next_row(&source, smoothed + done % 5 * span);
         if (done < 4) continue;
 
         const float *rows[5];
@@ -108,6 +89,7 @@ static int curvature(const sx_image *image, const sx_surface *surface, int x, in
     if (!maps)
         for (int k = 0; k < TALLIES; k++)
             for (int bin = 0; bin < FLAT; bin++) counts[bin] += tallies[k][bin];
+    free(source.memory);
     free(memory);
     return 0;
 }

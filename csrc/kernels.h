@@ -196,6 +196,9 @@ typedef struct {
     /* distances.c */
     void (*overlaps)(const float *query, const int32_t *bins, int count, const float *block, float *out);
 
+    /* smoothing.c */
+    int (*convolve)(const sx_image *image, const float *taps, int radius, float *out);
+
     /* curvature.c */
     int (*curvature)(const sx_image *image, const sx_surface *surface, int x, int y, int width, int height,
                      const uint8_t *mask, float *maps, int64_t *counts);

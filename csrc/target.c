@@ -18,6 +18,7 @@
 #include "alignment.c"
 #include "annulus.c"
 #include "distances.c"
+#include "smoothing.c"
 #include "curvature.c"
 #include "signature.c"
 #include "codes.c"
@@ -50,6 +51,7 @@ const sx_kernels TABLE(SX_TARGET) = {
     .normal_equations = normal_equations,
     .annulus = annulus,
     .overlaps = overlaps,
+    .convolve = convolve,
     .curvature = curvature,
     .joint_spectra = joint_spectra,
     .near_codes = near_codes,

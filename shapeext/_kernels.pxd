@@ -127,6 +127,7 @@ cdef extern from "kernels.h" nogil:
         float (*normal_equations)(const sx_matches*, int, float, int, float[][8]) nogil
         void (*annulus)(const sx_neighbours*, int, const sx_annulus*, void*, float*) nogil
         void (*overlaps)(const float*, const int32_t*, int, const float*, float*) nogil
+        int (*convolve)(const sx_image*, const float*, int, float*) nogil
         int (*curvature)(
             const sx_image*, const sx_surface*, int, int, int, int, const uint8_t*, float*, int64_t*
         ) nogil

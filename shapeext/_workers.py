@@ -51,6 +51,8 @@ class _Finished(Future[Result]):
     def cancel(self) -> bool:
         return False
 
+    __repr__ = object.__repr__
+
 
 class _CallingThread(Executor):
     def submit(self, function: Callable[..., Result], /, *args: Any, **kwargs: Any) -> Future[Result]:

@@ -19,6 +19,10 @@ def add_output(parser: ArgumentParser, plot: str = "draw the result in this PNG,
     parser.add_argument("--plot", type=Path, metavar="PATH", help=plot)
 
 
+def writes_files(arguments: Namespace) -> bool:
+    return any(getattr(arguments, option, None) for option in _OUTPUTS)
+
+
 def refuse_overwrites(arguments: Namespace) -> None:
     """Stop if a file that the command would write is one that it was given to read."""
     given = {name: value if isinstance(value, list) else [value] for name, value in vars(arguments).items()}

@@ -5,9 +5,11 @@ import importlib
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import redirect_stdout
+from typing import Any, TextIO, cast
 
 import shapeext
-from shapeext.cli.common import check_outputs, refuse_overwrites
+from shapeext.cli.common import check_outputs, refuse_overwrites, writes_files
 
 # Each is a module here with `add_arguments(parser)` and `run(arguments)`. Only the chosen one is imported.
 COMMANDS = {
@@ -43,15 +45,42 @@ def main(argv: Sequence[str] | None = None) -> int:
         arguments = parser.parse_args(argv)
         refuse_overwrites(arguments)
         check_outputs(arguments)
-        status = arguments.run(arguments)
-        sys.stdout.flush()
+        output = _Persistent(sys.stdout) if writes_files(arguments) else sys.stdout
+        with redirect_stdout(cast(TextIO, output)):
+            status = arguments.run(arguments)
+            sys.stdout.flush()
         return status or 0
     except BrokenPipeError:
-        # The reader, such as `head`, has all it wants. Python would complain again when it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _silence(sys.stdout)  # the reader, such as `head`, has all it wants
         return 1
     except (ValueError, TypeError, OSError, ImportError, MemoryError) as error:
         print(f"shapeext: {' '.join(str(error).split()) or type(error).__name__}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130
+
+
+class _Persistent:
+    """Output that outlives its reader, so that `| head` does not cost a command the files it has to write."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+    def write(self, text: str) -> None:
+        try:
+            self._stream.write(text)
+        except BrokenPipeError:
+            _silence(self._stream)
+
+    def flush(self) -> None:
+        try:
+            self._stream.flush()
+        except BrokenPipeError:
+            _silence(self._stream)
+
+
+def _silence(stream: TextIO) -> None:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

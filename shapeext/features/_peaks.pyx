@@ -25,7 +25,7 @@ cdef struct Floors:
 
 @cython.final
 cdef class Level:
-    """The saliency on a grid, and its seeds: the greatest energy of each 8 x 8 block, which give first floors."""
+    """The saliency on a grid, and its seeds: the greatest energy of each 8 x 8 block, for first floors."""
     cdef readonly LevelSaliency saliency
     cdef readonly object grid
     cdef double x, y, step
@@ -78,7 +78,7 @@ cdef class Level:
 
     cdef int rivals(self, Level searched, sx_pixel at, int32_t saliency, int half,
                     sx_pixel* out) noexcept nogil:
-        """List the pixels in a position's window that may reach its saliency; -1 if one is known to pass it."""
+        """List the pixels in a position's window that may reach its saliency; -1 if one surely passes it."""
         cdef int x = whole((searched.x + searched.step * at.x - self.x) / self.step + 0.5)
         cdef int y = whole((searched.y + searched.step * at.y - self.y) / self.step + 0.5)
         cdef sx_pixel corner = sx_pixel(max(x - half, 0), max(y - half, 0))

@@ -11,6 +11,7 @@ from shapeext.features.descriptors import Annulus, Features, extract_features
 from shapeext.features.matching import match_features
 from shapeext.features.scale_space import ScaleSpace
 from shapeext.io.images import ImageLike, as_grey
+from shapeext.retrieval.filters import gaussian, warped
 from shapeext.retrieval.straighten import straightened
 
 _SIDE = 224  # of a square with a thumbnail's area
@@ -23,6 +24,7 @@ _LEAST_GLANCE_CORRELATION = 0.9
 _LEAST_OVERLAP = 0.6, 0.25  # of the picture that is covered more, and of the other
 _LEAST_CORRELATION = 0.95
 _MOST_LOCAL_DIFFERENCE = 0.2
+_BLURRED, _COARSEST = 1.5, 3.0  # a ratio of sharpness, and the widest grain that it may stand for
 _REFINEMENTS = 3
 _WORTH_REFINING = 0.5  # a correlation
 
@@ -36,6 +38,7 @@ class Thumbnail(NamedTuple):
 
     pixels: np.ndarray
     grain: float
+    sharpness: float
     extent: np.ndarray  # (height, width) of the picture, which the pixels overhang slightly
     glance: np.ndarray
     features: Features
@@ -51,11 +54,26 @@ def thumbnail(image: ImageLike) -> Thumbnail:
     glance -= glance.mean()
     features = extract_features(pixels, oriented=True, max_count=_FEATURES, workers=1)
     extent = np.array([space.height, space.width]) / step
-    return Thumbnail(pixels, 1 / step, extent, glance / (np.linalg.norm(glance) + 1e-12), features)
+    glance /= np.linalg.norm(glance) + 1e-12
+    return Thumbnail(pixels, 1 / step, _sharpness(pixels), extent, glance, features)
 
 
 def is_copy(a: Thumbnail, b: Thumbnail) -> bool:
+    # An enlarged copy has pixels to spare, but no more detail than its source had.
+    a, b = _as_blurred(a, b), _as_blurred(b, a)
     return any(_lines_up(a, b, *alignment) for alignment in _alignments(a, b))
+
+
+def _as_blurred(picture: Thumbnail, other: Thumbnail) -> Thumbnail:
+    """Give a picture a coarser grain if it is much less sharp than the other."""
+    ratio = other.sharpness / picture.sharpness
+    return picture._replace(grain=max(picture.grain, min(ratio, _COARSEST))) if ratio > _BLURRED else picture
+
+
+def _sharpness(pixels: np.ndarray) -> float:
+    """The contrast of the finest detail over that of coarser detail."""
+    fine, coarse = (gaussian(pixels, sigma, 2.5) for sigma in (1, 3))
+    return float(((pixels - fine).std() + 1e-6) / ((fine - coarse).std() + 1e-6))
 
 
 def _alignments(a: Thumbnail, b: Thumbnail) -> Iterator[tuple[np.ndarray, np.ndarray]]:
@@ -128,8 +146,8 @@ def _details(
     a: Thumbnail, b: Thumbnail, matrix: np.ndarray, offset: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, float] | None:
     """Return both pictures' standardised detail in the frame of `a`, where it is valid, and its scale."""
-    warped = ndimage.affine_transform(b.pixels, matrix, offset, a.pixels.shape, order=1, cval=np.nan)
-    covered, zoom = ~np.isnan(warped), math.sqrt(abs(np.linalg.det(matrix)))
+    moved = warped(b.pixels, matrix, offset, a.pixels.shape)
+    covered, zoom = ~np.isnan(moved), math.sqrt(abs(np.linalg.det(matrix)))
     shares = sorted([covered.mean(), covered.sum() * zoom**2 / b.pixels.size], reverse=True)
     if any(share < least for share, least in zip(shares, _LEAST_OVERLAP, strict=True)):
         return None
@@ -140,11 +158,11 @@ def _details(
         return None
 
     def detail(pixels: np.ndarray) -> np.ndarray:
-        fine = ndimage.gaussian_filter(pixels, sigma, truncate=2.5)
-        band = inside * (fine - ndimage.gaussian_filter(fine, 1.5 * sigma, truncate=2))
+        fine = gaussian(pixels, sigma, 2.5)
+        band = inside * (fine - gaussian(fine, 1.5 * sigma, 2))
         return band / (math.sqrt((band**2).sum() / inside.sum()) + 1e-12)
 
-    return detail(a.pixels), detail(np.where(covered, warped, a.pixels)), inside, sigma
+    return detail(a.pixels), detail(np.where(covered, moved, a.pixels)), inside, sigma
 
 
 def _correction(first: np.ndarray, second: np.ndarray, inside: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -152,5 +170,5 @@ def _correction(first: np.ndarray, second: np.ndarray, inside: np.ndarray) -> tu
     y, x = (2 * places for places in np.nonzero(inside[::2, ::2]))
     down, across = (slopes[y, x] for slopes in np.gradient((first + second) / 2))
     design = np.c_[down * y + across * x, down * x - across * y, down, across]
-    zoom, turn, *shift = np.linalg.lstsq(design, (first - second)[y, x])[0]
+    zoom, turn, *shift = np.linalg.lstsq(design.T @ design, design.T @ (first - second)[y, x])[0]
     return np.array([[zoom, turn], [-turn, zoom]]), np.array(shift)

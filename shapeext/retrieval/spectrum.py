@@ -11,6 +11,7 @@ from shapeext._records import Record
 from shapeext._workers import count_workers, thread_map
 from shapeext.io.images import ImageLike, as_grey, as_mask
 from shapeext.retrieval._curvature import BINS, count_shapes, fill_maps
+from shapeext.retrieval.filters import gaussian_taps
 
 VERSION = 1  # indexes record this; any change to the values needs a new one
 # A low surface keeps slopes small, so that the shape index hardly changes when the image is resized.
@@ -102,9 +103,8 @@ def check_surface(sigma: float, height: float) -> tuple[float, float]:
 
 def _surface(grey: np.ndarray, sigma: float, height: float) -> tuple[Plane, np.ndarray, float]:
     sigma, height = check_surface(sigma, height)
-    taps = np.exp(-((np.arange(math.ceil(4 * sigma) + 1) / sigma) ** 2) / 2)
-    taps /= 2 * taps.sum() - taps[0]
-    return Plane.normalised(grey, height), taps.astype(np.float32), FLAT * height / sigma**2
+    taps = gaussian_taps(sigma, math.ceil(4 * sigma))
+    return Plane.normalised(grey, height), taps, FLAT * height / sigma**2
 
 
 def _threads(grey: np.ndarray, workers: int | None) -> int:

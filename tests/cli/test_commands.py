@@ -208,3 +208,14 @@ def test_help_loads_no_numerical_library():
     )
     assert "evaluate" in printed.stdout
     assert "numpy" not in printed.stderr
+
+
+def test_files_are_written_though_nobody_reads_the_table(folder, tmp_path):
+    sx.train(sx.read_examples(folder / "train.json")).save(tmp_path / "model")
+    outputs = "--export", tmp_path / "found.csv", "--plot", tmp_path / "pictures"
+    command = [sys.executable, "-m", "shapeext", "find", tmp_path / "model", folder / "test", *outputs]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        process.stdout.close()
+    assert process.returncode == 0
+    assert sum(map(len, sx.read_annotations(tmp_path / "found.csv"))) == 2
+    assert len(list((tmp_path / "pictures").rglob("*.png"))) == 2

@@ -14,6 +14,7 @@ from tests.retrieval.pictures import NAMES, blobs, photo, write_photos
 CHANGES = {
     "recompressed": lambda picture: picture,
     "half": lambda picture: picture.reduce(2),
+    "enlarged from a quarter": lambda picture: picture.reduce(4).resize(picture.size),
     "mirrored": lambda picture: picture.transpose(Image.TRANSPOSE),
     "turned": lambda picture: picture.rotate(17, Image.BILINEAR),
     "turned and mirrored": lambda picture: picture.rotate(-140, Image.BILINEAR, True).transpose(0),

@@ -118,11 +118,12 @@ cdef class Responses:
             count += starts[min(left + PACE * SX_VOTE_COLUMNS + reach, width)] - starts[max(left - reach, 0)]
         return count
 
-    def vote(self, voters, double least):
+    def vote(self, voters, double least, low, high):
         """Return rows of column, row, the best pose there, its votes, and whether they are a local maximum.
 
         `voters` is (3, poses, VOTERS) integers: orientation, row and column from the position. `least` is
-        the share of the full response that a pose must pass.
+        the share of the full response that a pose must pass. Positions run from the pixel `low` to `high`,
+        or a little further.
         """
         cdef int reach = abs(voters[1:]).max(), poses = voters.shape[1]
         if reach > MARGIN or poses > 1 << 16 or voters.shape[2] != VOTERS:
@@ -130,6 +131,10 @@ cdef class Responses:
         cdef Py_ssize_t row_length = self.planes.shape[2], stride = PACE * row_length
         cdef Py_ssize_t width = (self.edges.map.width + 1) // PACE
         cdef Py_ssize_t height = (self.edges.map.height + 1) // PACE
+        cdef Py_ssize_t left = max(low[0] // PACE - 1, 0), right = min(high[0] // PACE + 2, width)
+        cdef Py_ssize_t top = max(low[1] // PACE - 1, 0), bottom = min(high[1] // PACE + 2, height)
+        cdef Py_ssize_t blocks = (right - left + SX_VOTE_COLUMNS - 1) // SX_VOTE_COLUMNS
+        left = min(left, (row_length - 2 * MARGIN) // PACE - blocks * SX_VOTE_COLUMNS)
         orientations, rows, columns = voters
         cdef const int32_t[:, ::1] offsets = np.ascontiguousarray(
             ((orientations & PLANES - 1) * self.planes.shape[1] + rows) * row_length
@@ -141,15 +146,15 @@ cdef class Responses:
         cdef Py_ssize_t x, y, block_row, block_column
         cdef const uint8_t* at
         with nogil:
-            for block_row in range((height + SX_VOTE_ROWS - 1) // SX_VOTE_ROWS):
-                for block_column in range((width + SX_VOTE_COLUMNS - 1) // SX_VOTE_COLUMNS):
-                    x, y = block_column * SX_VOTE_COLUMNS, block_row * SX_VOTE_ROWS
+            for block_row in range((bottom - top + SX_VOTE_ROWS - 1) // SX_VOTE_ROWS):
+                for block_column in range(blocks):
+                    x, y = left + block_column * SX_VOTE_COLUMNS, top + block_row * SX_VOTE_ROWS
                     if self.edges_near(PACE * x, PACE * y, reach) >= FEWEST_EDGES:
                         kernels().vote(&self.planes[0, MARGIN + PACE * y, MARGIN // PACE + x], stride,
                                        &offsets[0, 0], poses, per_group, &best[0, y + 1, x + 1],
                                        &best[1, y + 1, x + 1], &best[2, y + 1, x + 1])
-            for y in range(height):
-                for x in range(width):
+            for y in range(top, bottom):
+                for x in range(left, right):
                     at = &best[0, y + 1, x + 1]
                     if at[0] > SX_VOTE_GROUPS * per_group:
                         found[count, 0], found[count, 1], found[count, 3] = PACE * x, PACE * y, at[0]

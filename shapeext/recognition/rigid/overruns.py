@@ -38,7 +38,7 @@ class Overruns:
 def _probes(contour: Contour, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Slide points both ways along the contour. Return the numbers and new rows of those that leave it."""
     places, normals = np.split(np.repeat(points[:SCORED_POINTS], 2, axis=0), 2, axis=1)
-    tangents = normals[:, ::-1] * np.tile(np.float32([[-1, 1], [1, -1]]), (SCORED_POINTS, 1))
+    tangents = normals[:, ::-1] * np.tile(np.array([[-1, 1], [1, -1]], np.float32), (SCORED_POINTS, 1))
     slid = places + _SLIDE * tangents
     straight = contour.runs_along(places - _SLIDE * tangents, normals)
     off = np.flatnonzero(straight & ~contour.runs_along(slid, normals))

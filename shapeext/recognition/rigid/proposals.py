@@ -41,7 +41,8 @@ def ballots(contour: Contour, limits: Limits) -> dict[int, list[Ballot]]:
 
 def propose(responses: Responses, grid: Grid, tile: Tile, ballot: Ballot) -> np.ndarray:
     """Return the poses with the most votes in a tile."""
-    found = responses.vote(ballot.voters, _LEAST_VOTES)
+    corners = grid.from_image(np.array([tile.low, tile.high])).clip(0, (grid.width, grid.height))
+    found = responses.vote(ballot.voters, _LEAST_VOTES, *corners.astype(int).tolist())
     centres = grid.to_image(found[:, :2])
     inside = np.flatnonzero(((centres >= tile.low) & (centres < tile.high)).all(axis=1))
     ranked = inside[np.argsort(-found[inside, 3].astype(np.int16), kind="stable")]
