@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from shapeext.io.files import list_images
+
 _OUTPUTS = "output", "plot", "export", "errors"
 _MAKE_FOLDERS = "demo", "find"
 
@@ -54,6 +56,12 @@ def check_outputs(arguments: Namespace) -> None:
                 raise ValueError(f"--{option} cannot draw {path}: use .png, .jpg, .svg or .pdf")
         if arguments.command not in _MAKE_FOLDERS and not path.parent.is_dir():
             raise ValueError(f"--{option} cannot write {path}: there is no folder {path.parent}")
+
+
+def images_in(given: list[Path]) -> list[Path]:
+    if not (paths := list_images(given)):
+        raise ValueError(f"there are no images in {', '.join(map(str, given))}")
+    return paths
 
 
 def json_text(value: Any) -> str:

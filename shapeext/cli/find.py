@@ -10,11 +10,10 @@ import numpy as np
 from tqdm import tqdm
 
 import shapeext as sx
-from shapeext.cli.common import add_output, cell_text, json_text
+from shapeext.cli.common import add_output, cell_text, images_in, json_text
 from shapeext.cli.scheduler import add_scheduler, executor_for
 from shapeext.cli.search_options import add_search_options, search_options
 from shapeext.io.annotations import WRITE_FORMATS
-from shapeext.io.files import list_images
 
 _NUMBERS = ("score", "x0", "y0", "x1", "y1", "x", "y", "degrees", "scale", "visible")
 
@@ -35,10 +34,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    model, paths = sx.load_model(arguments.model), list_images(arguments.images)
+    model, paths = sx.load_model(arguments.model), images_in(arguments.images)
     options = search_options(arguments, model.method)
-    if not paths:
-        raise ValueError(f"there are no images in {', '.join(map(str, arguments.images))}")
     pictures = _picture_paths(arguments.plot, paths) if arguments.plot else {}
     exported, failures = [], 0
     with executor_for(arguments) as executor:

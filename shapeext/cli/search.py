@@ -4,8 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from shapeext.cli.collection import add_formats, open_collection, print_results, save_sheet
-from shapeext.cli.common import add_workers
-from shapeext.io.files import list_images
+from shapeext.cli.common import add_workers, images_in
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -19,9 +18,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    paths = list_images(arguments.queries)
-    if not paths:
-        raise ValueError(f"there are no images in {', '.join(map(str, arguments.queries))}")
+    paths = images_in(arguments.queries)
     k = 10 if arguments.k is None and arguments.radius is None else arguments.k
     with open_collection(arguments.collection, arguments.workers) as index:
         queries = [index.describe(path, mask=arguments.mask) if arguments.mask else path for path in paths]

@@ -5,8 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from shapeext.cli.common import add_output, add_workers, cell_text, print_json, print_table
-from shapeext.io.files import list_images
+from shapeext.cli.common import add_output, add_workers, cell_text, images_in, print_json, print_table
 from shapeext.retrieval.distances import METRICS, spectrum_distance
 from shapeext.retrieval.spectrum import DEFAULT_HEIGHT, shape_spectrum
 
@@ -25,9 +24,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    paths = list_images(arguments.images)
-    if not paths:
-        raise ValueError(f"there are no images in {arguments.images[0]}")
+    paths = images_in(arguments.images)
     options = {name: getattr(arguments, name) for name in ("mask", "sigma", "height", "workers")}
     spectra = np.array([shape_spectrum(path, **options) for path in paths])
     distances = [spectrum_distance(row, spectra, arguments.metric, p=arguments.p) for row in spectra]
