@@ -13,8 +13,9 @@ static void overlaps(const float *query, const int32_t *bins, int count, const f
         for (int i = 0; i < count; i += 4)
             UNROLL for (int v = 0; v < VECTORS; v++) {
                 const float *column = block + first + v * LANES;
-                const vfloat a = query[i] + load(column + bins[i] * 64), b = query[i + 1] + load(column + bins[i + 1] * 64);
-                const vfloat c = query[i + 2] + load(column + bins[i + 2] * 64), d = query[i + 3] + load(column + bins[i + 3] * 64);
+                const ptrdiff_t row = 64; /* in 32 bits, Clang would multiply the bins as a vector, which is slower */
+                const vfloat a = query[i] + load(column + bins[i] * row), b = query[i + 1] + load(column + bins[i + 1] * row);
+                const vfloat c = query[i + 2] + load(column + bins[i + 2] * row), d = query[i + 3] + load(column + bins[i + 3] * row);
                 const vfloat ab = a * b, cd = c * d;
                 sums[v] += ((a + b) * cd + (c + d) * ab) / (ab * cd);
             }
