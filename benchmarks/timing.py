@@ -15,14 +15,18 @@ def hold_libraries_to_one_thread():
 
 
 def milliseconds(*calls, seconds=2.0, least_rounds=2):
-    """Return each call's best time. The calls take turns, so that a busy moment slows them all."""
+    """Return each call's best time. The calls take turns, so that a busy moment slows them all.
+
+    A quick call is repeated within its turn, so that none pays for the caches that another has emptied.
+    """
     best = [float("inf")] * len(calls)
     end, rounds = time.perf_counter() + seconds, 0
     while rounds < least_rounds or time.perf_counter() < end:
         for i, call in enumerate(calls):
-            start = time.perf_counter()
-            call()
-            best[i] = min(best[i], 1000 * (time.perf_counter() - start))
+            for _ in range(2 if best[i] < 500 else 1):
+                start = time.perf_counter()
+                call()
+                best[i] = min(best[i], 1000 * (time.perf_counter() - start))
         rounds += 1
     return best
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 
 from shapeext._workers import thread_map
 from shapeext.features.scale_space import ScaleSpace
@@ -21,6 +22,7 @@ _NOISE_SHARE = 0.3
 # A mirror image must score this much more to displace a fit, since a symmetric part fits both ways.
 _MIRROR_MARGIN = 0.25
 _MIRROR_REACH = 1.3  # in radii, from the fit's centre to the mirror image's
+_WORTH_THREADS = 100_000  # pixels of an image of one tile, whose levels the threads then share
 
 Plan = tuple[Alignment, dict[int, list[Ballot]]]
 
@@ -31,9 +33,9 @@ def search_image(search: Search, alignments: Sequence[Alignment], contours: Sequ
         return Fits.none()
     space = ScaleSpace(search.grey, _NOISE_SHARE)
     plans = [(alignment, ballots(alignment.contour, alignment.limits)) for alignment in alignments]
-    found = thread_map(
-        lambda tile: _search_tile(space, tile, plans), tiles(space, _levels(plans)), search.workers
-    )
+    cover = list(tiles(space, _levels(plans)))
+    per_tile = search.workers if len(cover) == 1 and search.grey.size > _WORTH_THREADS else 1
+    found = thread_map(lambda tile: _search_tile(space, tile, plans, per_tile), cover, search.workers)
     fits = best_explanations(Fits.concatenate(found), contours, search.min_score)
     by_number = {alignment.number: alignment for alignment in alignments}
 
@@ -51,16 +53,18 @@ def _levels(plans: Sequence[Plan]) -> range:
     return range(min(levels), max(levels) + 1)
 
 
-def _search_tile(space: ScaleSpace, tile: Tile, plans: Sequence[Plan]) -> Fits:
-    window, found = tile.window(space), [Fits.none()]
-    for level in tile.levels:
-        responses = Responses(window.edges(level))
-        for alignment, by_level in plans:
-            for ballot in by_level.get(level, ()):
-                found.append(
-                    alignment.refine(window, level, propose(responses, window.grid(level), tile, ballot))
-                )
-    return Fits.concatenate(found)
+def _search_tile(space: ScaleSpace, tile: Tile, plans: Sequence[Plan], workers: int = 1) -> Fits:
+    window = tile.window(space)
+
+    def search_level(level: int) -> list[Fits]:
+        responses, grid = Responses(window.edges(level)), window.grid(level)
+        return [
+            alignment.refine(window, level, propose(responses, grid, tile, ballot))
+            for alignment, by_level in plans
+            for ballot in by_level.get(level, ())
+        ]
+
+    return Fits.concatenate([Fits.none(), *chain(*thread_map(search_level, tile.levels, workers))])
 
 
 def _is_mirror_image(space: ScaleSpace, alignment: Alignment, fit: Fits, contours: Sequence[Contour]) -> bool:

@@ -30,7 +30,8 @@ def level_at(step: float) -> int:
 
 
 class Window:
-    """The part of an image between the corners `low` and `high`."""
+    """The part of an image between the corners `low` and `high`. Threads that share one at worst trace a
+    level twice."""
 
     def __init__(self, space: ScaleSpace, low: np.ndarray, high: np.ndarray) -> None:
         self.space, self._corners = space, np.array([low, high])

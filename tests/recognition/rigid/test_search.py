@@ -151,3 +151,13 @@ def test_wires_may_prolong_the_leads_of_a_round_symbol():
 
     found = teach(meter(45)).find(render(placed(meter(200), 128 + 128j, 0.3)))
     assert (found.scores > 0.85).tolist() == [True]
+
+
+def test_threads_that_share_one_tile_change_nothing():
+    model, image = (
+        teach(BRACKET),
+        np.minimum(data.camera(), render(placed(BRACKET, 380 + 90j, 1), size=(512, 512))),
+    )
+    alone = model.find(image, min_score=0, workers=1)
+    assert abs(positions(alone)[0] - (380 + 90j)) < 0.5
+    assert model.find(image, min_score=0, workers=4) == alone
