@@ -27,6 +27,11 @@ def count_workers(workers: int | None) -> int:
     return min(cores, _container_quota() or cores)
 
 
+def useful_workers(workers: int, pixels: int, per_worker: int) -> int:
+    """Return how many of the workers an image keeps busy, if a thread pays only from `per_worker` pixels."""
+    return min(workers, 1 + pixels // per_worker)
+
+
 @cache
 def _container_quota() -> int | None:
     for files in _CPU_QUOTA_FILES:

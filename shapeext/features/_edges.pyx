@@ -19,7 +19,7 @@ MARGIN = SX_EDGE_MARGIN
 cdef uint64_t TOP_ROW = 0x0101010101010101ULL, BOTTOM_ROW = 0x8080808080808080ULL
 cdef enum:
     SPARE = 32  # kernels read whole vectors past the last point
-    AHEAD = 192
+    AHEAD = 192  # columns that are fetched before they are needed
 cdef double[SX_ANGLE_STEPS] COSINE = np.cos(np.arange(SX_ANGLE_STEPS) * (2 * np.pi / <int>SX_ANGLE_STEPS))
 
 

@@ -5,7 +5,6 @@ from shapeext.features.scale_space import Grid
 
 class Level:
     saliency: LevelSaliency
-    grid: Grid
     def __init__(self, saliency: LevelSaliency, grid: Grid) -> None: ...
 
 def maxima(finer: Level, own: Level, coarser: Level, window: int, least: int) -> tuple[np.ndarray, int]: ...

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shapeext._workers import thread_pool
+from shapeext._workers import thread_pool, useful_workers
 from shapeext.features._circles import fit_circles
 from shapeext.features._edges import Contours
 from shapeext.features._peaks import Level, maxima
@@ -84,7 +84,7 @@ def search_levels(
 
     # A level is searched some tasks after its neighbours were started, so that threads seldom wait, and
     # is freed as soon as nothing needs it.
-    workers = min(workers, 1 + grids[1].width * grids[1].height // _PIXELS_PER_WORKER)
+    workers = useful_workers(workers, grids[1].width * grids[1].height, _PIXELS_PER_WORKER)
     with thread_pool(workers) as pool:
         prepared: deque[Future[Level]] = deque()
         searches = []

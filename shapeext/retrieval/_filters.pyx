@@ -4,6 +4,7 @@ import numpy as np
 
 from libc.math cimport NAN
 
+from shapeext._interpolation cimport interpolated
 from shapeext._kernels cimport Plane, check_memory, kernels
 
 
@@ -16,25 +17,19 @@ def blurred(pixels, const float[::1] taps):
     return out.base[:pixels.size].reshape(pixels.shape)
 
 
-def warped(const float[:, ::1] pixels, const double[:, :] matrix, const double[:] offset, shape):
+def warped(const float[:, :] pixels, const double[:, :] matrix, const double[:] offset, shape):
     """Return the pixels at ``matrix @ (row, column) + offset``, interpolated linearly, or NaN outside."""
     cdef float[:, ::1] out = np.empty(shape, np.float32)
     cdef int last_row = pixels.shape[0] - 1, last_column = pixels.shape[1] - 1
-    cdef int row, column, top, left, bottom, right
+    cdef int row, column
     cdef double y, x
-    cdef float share, above, below
     with nogil:
         for row in range(out.shape[0]):
             for column in range(out.shape[1]):
                 y = matrix[0, 0] * row + matrix[0, 1] * column + offset[0]
                 x = matrix[1, 0] * row + matrix[1, 1] * column + offset[1]
-                if not (0 <= y <= last_row and 0 <= x <= last_column):
+                if 0 <= y <= last_row and 0 <= x <= last_column:
+                    out[row, column] = interpolated(pixels, x, y)
+                else:
                     out[row, column] = NAN
-                    continue
-                top, left = <int>y, <int>x
-                bottom, right = min(top + 1, last_row), min(left + 1, last_column)
-                share = x - left
-                above = pixels[top, left] + share * (pixels[top, right] - pixels[top, left])
-                below = pixels[bottom, left] + share * (pixels[bottom, right] - pixels[bottom, left])
-                out[row, column] = above + <float>(y - top) * (below - above)
     return out.base

@@ -8,7 +8,7 @@ import numpy as np
 from shapeext import _checks
 from shapeext._kernels import Plane
 from shapeext._records import Record
-from shapeext._workers import count_workers, thread_map
+from shapeext._workers import count_workers, thread_map, useful_workers
 from shapeext.io.images import ImageLike, as_grey, as_mask
 from shapeext.retrieval._curvature import BINS, count_shapes, fill_maps
 from shapeext.retrieval.filters import gaussian_taps
@@ -108,7 +108,7 @@ def _surface(grey: np.ndarray, sigma: float, height: float) -> tuple[Plane, np.n
 
 
 def _threads(grey: np.ndarray, workers: int | None) -> int:
-    return min(count_workers(workers), 1 + grey.size // _PIXELS_PER_WORKER)
+    return useful_workers(count_workers(workers), grey.size, _PIXELS_PER_WORKER)
 
 
 def _tiles(grey: np.ndarray, border: int) -> list[tuple[int, int, int, int]]:

@@ -4,7 +4,9 @@ from skimage import data, draw, feature
 
 import shapeext as sx
 from shapeext.features._edges import pack_points
+from shapeext.features._saliency import LevelSaliency
 from shapeext.features.edges import image_contours
+from shapeext.features.saliency import circle_tables
 
 BLANK = np.zeros((101, 131), np.uint8)
 
@@ -53,3 +55,6 @@ def test_packing_restores_traced_contours():
     packed = pack_points(pixels, offsets, angles, strengths, shape=(grid.height, grid.width), weighted=False)
     assert len(packed) > 1000
     assert sx.Edges(*packed.unpack(grid)) == sx.Edges(*columns)
+    # The maps depend on the packed directions and column starts, which unpacking does not read.
+    circle = circle_tables(sx.RegionSettings())
+    np.testing.assert_array_equal(LevelSaliency(packed, circle).maps(), LevelSaliency(traced, circle).maps())

@@ -47,7 +47,7 @@ cdef class Comparison:
                    const float[:, ::1] costs):
         """Return the place and value of each window's maximum of ``down @ responses @ across - costs``.
 
-        `responses` is [row shift, row] by [column shift, column]. `down` has rows to a multiple of four, and
+        `responses` is [row shift, row] by [column shift, column]. `down` ends in three spare rows, and
         `across` has 64 columns.
         """
         cdef int64_t[::1] moves = np.zeros(self.windows.shape[0], np.int64)

@@ -27,12 +27,12 @@ class Templates:
         self, weights: np.ndarray, cell_mean: np.ndarray, recipe: Recipe, samples: int = CELL_SAMPLES
     ) -> None:
         self._recipe, self._cell_mean, self._samples = recipe, cell_mean, samples
-        self.count, _, self._rows, self._columns = weights.shape
-        self.grid = self._rows - 2 * recipe.context, self._columns - 2 * recipe.context
+        self.count, _, rows, columns = weights.shape
+        self.grid = rows - 2 * recipe.context, columns - 2 * recipe.context
         both = np.stack([weights, mirrored_cells(weights)])
         self._means = self._laid_out(both.mean(axis=1))
         # With this gain the response of a typical part to clutter has a variance of 1.
-        self._parts = self._laid_out(both * (math.sqrt(self._rows * self._columns) / _PART_SIDE))
+        self._parts = self._laid_out(both * (math.sqrt(rows * columns) / _PART_SIDE))
         self._mean_parts = self._parts.mean(axis=1)
         inner = np.zeros(weights.shape[2:])
         inner[1:-1, 1:-1] = 1

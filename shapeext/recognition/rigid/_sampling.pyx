@@ -4,6 +4,8 @@ import numpy as np
 
 from libc.math cimport sqrtf
 
+from shapeext._interpolation cimport interpolated
+
 cdef enum:
     SIDE = 22
 
@@ -19,7 +21,7 @@ def sample_points(const float[:, :] plane, const double[:, ::1] points):
     cdef Py_ssize_t i
     with nogil:
         for i in range(points.shape[0]):
-            out[i] = interpolated(plane, points[i, 0], points[i, 1])
+            out[i] = interpolated[float](plane, points[i, 0], points[i, 1])
     return out.base
 
 
@@ -41,7 +43,7 @@ def lattice_slopes(const float[:, :] plane, const double[:, :, ::1] transforms):
             t, total = &transforms[i, 0, 0], 0
             for row in range(-1, SIDE + 1):
                 for column in range(-1, SIDE + 1):
-                    values[row + 1][column + 1] = interpolated(
+                    values[row + 1][column + 1] = interpolated[float](
                         plane, t[0] * column + t[1] * row + t[2], t[3] * column + t[4] * row + t[5]
                     )
             for row in range(SIDE):
@@ -56,13 +58,3 @@ def lattice_slopes(const float[:, :] plane, const double[:, :, ::1] transforms):
                     out[i, row, column, 0] = x / sqrtf(x * x + y * y + total)
                     out[i, row, column, 1] = y / sqrtf(x * x + y * y + total)
     return out.base
-
-
-cdef inline float interpolated(const float[:, :] plane, float x, float y) noexcept nogil:
-    """Outside the plane its border repeats."""
-    cdef int last_column = plane.shape[1] - 1, last_row = plane.shape[0] - 1
-    x, y = min(x, last_column) if x > 0 else 0, min(y, last_row) if y > 0 else 0
-    cdef int left = <int>x, top = <int>y, right = min(left + 1, last_column), bottom = min(top + 1, last_row)
-    cdef float above = plane[top, left] + (x - left) * (plane[top, right] - plane[top, left])
-    cdef float below = plane[bottom, left] + (x - left) * (plane[bottom, right] - plane[bottom, left])
-    return above + (y - top) * (below - above)

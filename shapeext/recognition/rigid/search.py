@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
 
-from shapeext._workers import thread_map
+from shapeext._workers import thread_map, useful_workers
 from shapeext.features.scale_space import ScaleSpace
 from shapeext.recognition.model import Search
 from shapeext.recognition.rigid._proposals import Responses
@@ -22,7 +22,7 @@ _NOISE_SHARE = 0.3
 # A mirror image must score this much more to displace a fit, since a symmetric part fits both ways.
 _MIRROR_MARGIN = 0.25
 _MIRROR_REACH = 1.3  # in radii, from the fit's centre to the mirror image's
-_WORTH_THREADS = 100_000  # pixels of an image of one tile, whose levels the threads then share
+_PIXELS_PER_WORKER = 100_000  # in an image of one tile, whose levels the threads then share
 
 Plan = tuple[Alignment, dict[int, list[Ballot]]]
 
@@ -34,7 +34,7 @@ def search_image(search: Search, alignments: Sequence[Alignment], contours: Sequ
     space = ScaleSpace(search.grey, _NOISE_SHARE)
     plans = [(alignment, ballots(alignment.contour, alignment.limits)) for alignment in alignments]
     cover = list(tiles(space, _levels(plans)))
-    per_tile = search.workers if len(cover) == 1 and search.grey.size > _WORTH_THREADS else 1
+    per_tile = useful_workers(search.workers, search.grey.size, _PIXELS_PER_WORKER) if len(cover) == 1 else 1
     found = thread_map(lambda tile: _search_tile(space, tile, plans, per_tile), cover, search.workers)
     fits = best_explanations(Fits.concatenate(found), contours, search.min_score)
     by_number = {alignment.number: alignment for alignment in alignments}
