@@ -9,11 +9,33 @@ import shapeext as sx
 from tests.drawing import scene
 
 FOLDER = Path(__file__).parent / "stored"
+SCENES = (
+    ([("duck", 150, 110, 1.3), ("truck", 300, 230, 1)], 100),
+    ([("duck", 100, 90, 0.9), ("duck", 280, 200, 1.1)], 101),
+)
+# What the release that wrote each file found in those scenes, from left to right: a box, then its score.
+FOUND = {
+    "category-1": (
+        [[77.78, 60.45, 221.13, 152.46, 0.939]],
+        [[37.34, 48.35, 152.89, 122.52, 0.935], [219.95, 158.56, 340.13, 235.71, 0.940]],
+    ),
+    "rigid-1": (
+        [[77.38, 56.59, 226.32, 153.29, 0.354]],
+        [[50.89, 53.65, 149.99, 120.18, 0.568], [226.71, 158.21, 341.51, 237.57, 0.308]],
+    ),
+    "jurie-schmid-1": (
+        [[79.77, 59.97, 221.27, 150.80, 0.507]],
+        [[48.74, 53.93, 151.15, 119.66, 0.313], [214.76, 153.01, 345.80, 237.12, 0.582]],
+    ),
+}
 
 
-@pytest.mark.parametrize(("name", "pixels"), [("category-1", 8), ("rigid-1", 4), ("jurie-schmid-1", 15)])
-def test_a_stored_model_finds_its_duck(name, pixels):
-    image, boxes = scene([("duck", 150, 110, 1.3), ("truck", 300, 230, 1)], seed=100)
-    found = sx.load_model(FOLDER / f"{name}.model").find(image)
-    assert found.labels[0] == "duck"
-    np.testing.assert_allclose(found.boxes[0], boxes[0], atol=pixels)
+@pytest.mark.parametrize("number", range(len(SCENES)))
+@pytest.mark.parametrize("name", FOUND)
+def test_a_stored_model_finds_what_it_found(name, number):
+    objects, seed = SCENES[number]
+    found = sx.load_model(FOLDER / f"{name}.model").find(scene(objects, seed=seed)[0])
+    found, expected = found[np.argsort(found.boxes[:, 0])], np.array(FOUND[name][number])
+    assert list(found.labels) == ["duck"] * len(expected)
+    np.testing.assert_allclose(found.boxes, expected[:, :4], atol=0.01)
+    np.testing.assert_allclose(found.scores, expected[:, 4], atol=0.001)
