@@ -10,8 +10,8 @@ import numpy as np
 from PIL import Image, ImageDraw
 from skimage import data
 
+from shapeext.core.scale_space import ScaleSpace
 from shapeext.features.regions import search
-from shapeext.features.scale_space import ScaleSpace
 from shapeext.io.images import as_grey
 from shapeext.recognition.category import background
 from shapeext.recognition.category._windows import ORIENTATIONS

@@ -7,7 +7,7 @@ import numpy as np
 
 import shapeext
 from shapeext._kernels import instruction_set, instruction_sets
-from shapeext._workers import count_workers
+from shapeext.core.workers import count_workers
 
 
 def get_config() -> dict[str, str]:

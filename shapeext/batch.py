@@ -11,8 +11,8 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from shapeext._executors import check_executor, in_order, lookahead, submitter
-from shapeext._workers import count_workers, thread_pool
+from shapeext.core.executors import check_executor, in_order, lookahead, submitter
+from shapeext.core.workers import count_workers, thread_pool
 from shapeext.features.descriptors import Features, extract_features
 from shapeext.io.files import PathLike, list_images
 from shapeext.io.images import ImageLike, as_grey, as_mask, image_size

@@ -6,8 +6,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shapeext._workers import count_workers, thread_map
 from shapeext.batch import iterate_images
+from shapeext.core.workers import count_workers, thread_map
 from shapeext.io.images import ImageLike
 from shapeext.retrieval.clusters import NearestCluster
 from shapeext.retrieval.signatures import LENGTH, signature

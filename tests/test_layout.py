@@ -8,11 +8,12 @@ import pytest
 import shapeext
 
 ALLOWED = {
-    "io": set(),
-    "features": {"io"},
-    "recognition": {"io", "features"},
-    "retrieval": {"io", "features"},
-    "plot": {"io", "features", "recognition", "retrieval"},
+    "core": set(),
+    "io": {"core"},
+    "features": {"core", "io"},
+    "recognition": {"core", "io", "features"},
+    "retrieval": {"core", "io", "features"},
+    "plot": {"core", "io", "features", "recognition", "retrieval"},
 }
 
 

@@ -4,9 +4,9 @@ import webbrowser
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from shapeext import _checks
 from shapeext.cli.collection import open_collection
 from shapeext.cli.common import add_workers
+from shapeext.core import checks
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -17,9 +17,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    port = _checks.integer("--port", arguments.port, 0, 65535)
+    port = checks.integer("--port", arguments.port, 0, 65535)
     try:
-        from shapeext.cli.browser.app import listen
+        from shapeext.web.app import listen
     except ModuleNotFoundError as error:
         raise ImportError(f"browse needs {error.name}: install the browse extra") from None
 

@@ -6,9 +6,9 @@ from pathlib import Path
 from tqdm import tqdm
 
 import shapeext as sx
-from shapeext import _checks
 from shapeext.cli.common import add_output, print_json, print_table
 from shapeext.cli.search_options import add_search_options, search_options
+from shapeext.core import checks
 from shapeext.io.annotations import READ_FORMATS
 
 
@@ -29,7 +29,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     if arguments.precision is not None:
-        _checks.number("--precision", arguments.precision, 0, 1)
+        checks.number("--precision", arguments.precision, 0, 1)
     elif arguments.output:
         raise ValueError("--output needs --precision")
     model = sx.load_model(arguments.model)

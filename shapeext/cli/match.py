@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 import shapeext as sx
-from shapeext import _checks
 from shapeext.cli.common import add_output, add_workers, print_rows
+from shapeext.core import checks
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -25,7 +25,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    count = None if arguments.max_count is None else _checks.integer("--max-count", arguments.max_count)
+    count = None if arguments.max_count is None else checks.integer("--max-count", arguments.max_count)
     first, second = (
         sx.extract_features(
             path,

@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 import shapeext as sx
-from shapeext import _checks
 from shapeext.cli.common import add_output, add_workers, print_rows
+from shapeext.core import checks
 from shapeext.io.annotations import READ_FORMATS
 from shapeext.io.files import IMAGE_SUFFIXES, list_images
 from shapeext.recognition.training import METHODS
@@ -82,7 +82,7 @@ def _examples(arguments: Namespace) -> list[sx.Example]:
             examples += sx.read_examples(path, images=arguments.images, format=arguments.format)
     if arguments.label is not None:
         examples = [replace(example, label=arguments.label) for example in examples]
-    limit = len(examples) if arguments.limit is None else _checks.integer("--limit", arguments.limit, 1)
+    limit = len(examples) if arguments.limit is None else checks.integer("--limit", arguments.limit, 1)
     seen, kept = Counter[str](), []
     for example in examples:
         seen[example.label] += 1

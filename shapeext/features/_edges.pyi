@@ -1,6 +1,6 @@
 import numpy as np
 
-from shapeext.features.scale_space import Grid
+from shapeext.core.scale_space import Grid
 
 MARGIN: int
 

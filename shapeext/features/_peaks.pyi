@@ -1,7 +1,7 @@
 import numpy as np
 
+from shapeext.core.scale_space import Grid
 from shapeext.features._saliency import LevelSaliency
-from shapeext.features.scale_space import Grid
 
 class Level:
     saliency: LevelSaliency

@@ -5,8 +5,8 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from shapeext import _checks
-from shapeext._records import Record
+from shapeext.core import checks
+from shapeext.core.records import Record
 from shapeext.features._descriptors import annulus_histograms
 from shapeext.features._edges import Contours
 from shapeext.features._hooks import bin_points
@@ -96,8 +96,8 @@ class Binning:
 
     def __post_init__(self) -> None:
         check_hook("binning", self.callback)
-        _checks.integer("size", self.size, 1, 65536)
-        _checks.number("reach", self.reach, 0.1, 20)
+        checks.integer("size", self.size, 1, 65536)
+        checks.number("reach", self.reach, 0.1, 20)
 
 
 def _bin(binning: Binning, oriented: bool, contours: Contours, circles: np.ndarray) -> np.ndarray:

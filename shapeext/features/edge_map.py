@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from shapeext.core.scale_space import Grid
 from shapeext.features._edges import Contours, pack_points
-from shapeext.features.scale_space import Grid
 from shapeext.io.images import ImageLike, as_grey
 
 _SIGMA = 1.5  # pixels over which an edge's direction is measured

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shapeext import _checks
-from shapeext._records import Record
+from shapeext.core import checks
+from shapeext.core.records import Record
+from shapeext.core.scale_space import Grid, ScaleSpace
 from shapeext.features._edges import MARGIN, Contours, trace
-from shapeext.features.scale_space import Grid, ScaleSpace
 from shapeext.features.settings import DEFAULT_SETTINGS, RegionSettings, check_settings
 from shapeext.io.images import ImageLike, as_grey
 
@@ -53,7 +53,7 @@ def detect_edges(
 def image_contours(image: ImageLike, scale: float, settings: RegionSettings) -> tuple[Grid, Contours]:
     """Check a user's arguments, and trace one whole level."""
     space = ScaleSpace(as_grey(image))
-    grid = space.grid(_checks.number("scale", scale, 0.1, 1e6))
+    grid = space.grid(checks.number("scale", scale, 0.1, 1e6))
     return grid, level_contours(space, grid, check_settings(settings))
 
 

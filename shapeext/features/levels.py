@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shapeext._workers import thread_pool, useful_workers
+from shapeext.core.scale_space import Grid, ScaleSpace
+from shapeext.core.workers import thread_pool, useful_workers
 from shapeext.features._circles import fit_circles
 from shapeext.features._edges import Contours
 from shapeext.features._peaks import Level, maxima
@@ -16,7 +17,6 @@ from shapeext.features.affine import fit_ellipses
 from shapeext.features.edge_map import EdgeMap
 from shapeext.features.edges import level_contours
 from shapeext.features.saliency import circle_tables, level_saliency
-from shapeext.features.scale_space import Grid, ScaleSpace
 from shapeext.features.settings import RegionSettings
 
 # Turns a level's contours and (N, 4) circles of x, y, radius and angle on it into (N, D) float32 rows.

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shapeext import _checks
-from shapeext._executors import in_order
-from shapeext._records import Record
-from shapeext._workers import count_workers, thread_pool
+from shapeext.core import checks
+from shapeext.core.executors import in_order
+from shapeext.core.records import Record
+from shapeext.core.workers import count_workers, thread_pool
 from shapeext.features._hooks import measure_pairs
 from shapeext.features._matching import Gallery, exact_distances
 from shapeext.features.descriptors import Features
@@ -65,8 +65,8 @@ def match_features(
     first, second, workers = _histograms("a", a), _histograms("b", b), count_workers(workers)
     if first.shape[1] != second.shape[1]:
         raise ValueError(f"a has {first.shape[1]} bins a row and b has {second.shape[1]}")
-    limit = np.inf if max_distance is None else _checks.number("max_distance", max_distance, 0)
-    ratio = None if ratio is None else _checks.number("ratio", ratio, 0, 1)
+    limit = np.inf if max_distance is None else checks.number("max_distance", max_distance, 0)
+    ratio = None if ratio is None else checks.number("ratio", ratio, 0, 1)
     distance = None if distance is None else check_hook("distance", distance)
     if not len(second):
         return Matches(np.empty((0, 2), np.int64), np.empty(0))

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shapeext import _checks
-from shapeext._records import Record
-from shapeext._workers import count_workers
+from shapeext.core import checks
+from shapeext.core.records import Record
+from shapeext.core.scale_space import ScaleSpace
+from shapeext.core.workers import count_workers
 from shapeext.features._edges import Contours
 from shapeext.features.affine import shape_matrices
 from shapeext.features.edge_map import EdgeMap
 from shapeext.features.levels import Describe, level_grids, search_levels
-from shapeext.features.scale_space import ScaleSpace
 from shapeext.features.settings import DEFAULT_SETTINGS, RegionSettings, check_settings
 from shapeext.io.images import ImageLike, as_grey, as_mask
 
@@ -99,8 +99,8 @@ def search_image(
         affine=bool(affine),
         edges=None if edges is None else EdgeMap(edges, grey),
         mask=None if mask is None else as_mask(mask, grey.shape),
-        radius_range=None if radius_range is None else _checks.interval("radius_range", radius_range, 1),
-        max_count=None if max_count is None else _checks.integer("max_count", max_count),
+        radius_range=None if radius_range is None else checks.interval("radius_range", radius_range, 1),
+        max_count=None if max_count is None else checks.integer("max_count", max_count),
         settings=check_settings(settings),
         workers=count_workers(workers),
     )

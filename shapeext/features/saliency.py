@@ -7,7 +7,7 @@ from functools import lru_cache, partial
 import numpy as np
 
 from shapeext._kernels import cache_aligned
-from shapeext._records import Record
+from shapeext.core.records import Record
 from shapeext.features._edges import Contours
 from shapeext.features._hooks import combine, weigh_points
 from shapeext.features._saliency import DIRECTIONS, Circle, LevelSaliency

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from shapeext import _checks
+from shapeext.core import checks
 from shapeext.features.hooks import LowLevelCallable, check_hook
 
 
@@ -49,15 +49,15 @@ class RegionSettings:
     combination: LowLevelCallable | None = field(default=None, hash=False)
 
     def __post_init__(self) -> None:
-        _checks.number("radius", self.radius, 2, 10)
-        _checks.number("locality", self.locality, 0.05, 0.4)
-        _checks.integer("bins", self.bins, 4, 128)
-        _checks.number("scale_step", self.scale_step, 1.02, 2)
-        if _checks.integer("window", self.window, 3, 31) % 2 == 0:
+        checks.number("radius", self.radius, 2, 10)
+        checks.number("locality", self.locality, 0.05, 0.4)
+        checks.integer("bins", self.bins, 4, 128)
+        checks.number("scale_step", self.scale_step, 1.02, 2)
+        if checks.integer("window", self.window, 3, 31) % 2 == 0:
             raise ValueError(f"window must be odd, not {self.window}")
-        _checks.number("cut", self.cut, 0, 1)
-        _checks.number("alpha", self.alpha, 0.2, 5)
-        _checks.number("high", self.high, _checks.number("low", self.low, 0))
+        checks.number("cut", self.cut, 0, 1)
+        checks.number("alpha", self.alpha, 0.2, 5)
+        checks.number("high", self.high, checks.number("low", self.low, 0))
         for name in ("point_weight", "combination"):
             if getattr(self, name) is not None:
                 check_hook(name, getattr(self, name))

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from shapeext import _checks
+from shapeext.core import checks
 from shapeext.io._decode import check_pixel_count
 from shapeext.io.files import PathLike, as_path
 from shapeext.io.outlines import Outline, coordinates
@@ -85,14 +85,14 @@ class Annotation:
             if isinstance(column, np.ndarray):
                 column.flags.writeable = False
         if image_id is not None and not isinstance(image_id, str):
-            image_id = _checks.integer("image_id", image_id, -np.inf)
+            image_id = checks.integer("image_id", image_id, -np.inf)
         vars(self).update(
             columns, path=as_path(path), size=size, image_id=image_id, category_ids=category_ids or {}
         )
 
     def mask(self, index: int) -> np.ndarray | None:
         """Return object `index` as a (height, width) boolean array, or None if it has only a box."""
-        outline = self.outlines[_checks.integer("index", index, -len(self), len(self) - 1)]
+        outline = self.outlines[checks.integer("index", index, -len(self), len(self) - 1)]
         try:
             return None if outline is None else outline.mask(*self.size)
         except ValueError as error:
@@ -130,7 +130,7 @@ def _checked_size(size: Any) -> tuple[int, int]:
         width, height = size
     except (TypeError, ValueError):
         raise TypeError(f"size must be a pair (width, height), not {size!r}") from None
-    width, height = _checks.integer("width", width, 1), _checks.integer("height", height, 1)
+    width, height = checks.integer("width", width, 1), checks.integer("height", height, 1)
     check_pixel_count(width, height, "the image")
     return width, height
 

@@ -4,7 +4,7 @@ import errno
 from collections.abc import Iterable
 from pathlib import Path
 
-from shapeext import _checks
+from shapeext.core import checks
 from shapeext.io.annotation import Annotation
 from shapeext.io.files import PathLike, as_path, list_files
 from shapeext.io.formats import coco, csv, labelme, voc, yolo
@@ -69,7 +69,7 @@ def read_annotations(
         raise FileNotFoundError(errno.ENOENT, "No such file or folder", str(path))
     if folder is not None and not folder.is_dir():
         raise NotADirectoryError(f"images must be a folder, and {folder} is not")
-    format = _recognise(path) if format is None else _checks.choice("format", format, READ_FORMATS)
+    format = _recognise(path) if format is None else checks.choice("format", format, READ_FORMATS)
     suffix, read = _READERS[format]
     files = _files_in(path, suffix) if path.is_dir() else [path]
     if not files:
@@ -98,7 +98,7 @@ def write_annotations(path: PathLike, annotations: Iterable[Annotation], format:
         If two images would share a file, or the format cannot hold a label.
     """
     path = as_path(path)
-    write = _WRITERS[_checks.choice("format", format, WRITE_FORMATS)]
+    write = _WRITERS[checks.choice("format", format, WRITE_FORMATS)]
     if not isinstance(annotations, Iterable):
         raise TypeError(f"annotations must be an iterable of Annotation, not {type(annotations).__name__}")
     annotations = list(annotations)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
 import numpy as np
 
-from shapeext import _checks
+from shapeext.core import checks
 from shapeext.io import _decode, _grey
 from shapeext.io.files import PathLike, as_path
 
@@ -43,7 +43,7 @@ def read_image(path: PathLike, page: int | None = None) -> np.ndarray:
         If it is too large, or `page` is needed or out of range.
     """
     if page is not None:
-        page = _checks.integer("page", page)
+        page = checks.integer("page", page)
     grey = _grey.merge_channels(_read_pixels(path, page), path)
     return np.require(grey, grey.dtype.newbyteorder("="), ["C", "W"])
 
@@ -75,7 +75,7 @@ def as_grey(image: ImageLike, name: str = "image", *, at_least: int | None = Non
         offset or an extreme range are mapped to 0..1. It may be read-only or share the input's memory.
     """
     if at_least is not None:
-        at_least = _checks.integer("at_least", at_least, 1)
+        at_least = checks.integer("at_least", at_least, 1)
     pixels, source = _pixels(image, name, at_least=at_least)
     if pixels.dtype == bool:
         pixels = pixels * np.uint8(255)

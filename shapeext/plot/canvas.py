@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
+from shapeext.core.scale_space import ScaleSpace
 from shapeext.features.regions import Regions
-from shapeext.features.scale_space import ScaleSpace
 from shapeext.io.files import PathLike, as_path, atomic_write
 from shapeext.io.images import ImageLike, as_grey
 

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shapeext._records import Record
+from shapeext.core.geometry import box_areas, intersections
+from shapeext.core.records import Record
 
 _SAME_BOX = 0.6  # intersection over union
 
@@ -57,38 +58,6 @@ class Detections(Record):
     def mirrored(self) -> np.ndarray:
         """Whether the object is the example's left-right mirror image."""
         return np.linalg.det(self.transforms[:, :, :2]) < 0
-
-
-def transform_points(transforms: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """Apply (..., 2, 3) transforms to (..., K, 2) points."""
-    return points @ transforms[..., :2].swapaxes(-1, -2) + transforms[..., None, :, 2]
-
-
-def linear_parts(angles: np.ndarray, mirrored: np.ndarray, scales: np.ndarray) -> np.ndarray:
-    """Return (N, 2, 2) matrices that scale x and y by (N, 2) or (N, 1) `scales`, mirror, then turn."""
-    cos, sin, sign = np.cos(angles), np.sin(angles), np.where(mirrored, -1, 1)
-    return np.stack([cos * sign, -sin, sin * sign, cos], axis=-1).reshape(-1, 2, 2) * scales[:, None, :]
-
-
-def box_corners(boxes: np.ndarray) -> np.ndarray:
-    """Return the (..., 4, 2) corners of boxes, clockwise from the top left."""
-    return boxes[..., [[0, 1], [2, 1], [2, 3], [0, 3]]]
-
-
-def box_areas(boxes: np.ndarray) -> np.ndarray:
-    """Return the areas of (..., 4) boxes; an inverted one has none."""
-    return (boxes[..., 2:] - boxes[..., :2]).clip(0).prod(axis=-1)
-
-
-def intersections(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """Return the areas that (..., 4) boxes share; the leading axes broadcast."""
-    return (np.minimum(a[..., 2:], b[..., 2:]) - np.maximum(a[..., :2], b[..., :2])).clip(0).prod(axis=-1)
-
-
-def box_overlaps(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """Return intersection over union for (..., 4) boxes; the leading axes broadcast."""
-    shared = intersections(a, b)
-    return shared / np.maximum(box_areas(a) + box_areas(b) - shared, 1e-12)
 
 
 def suppress_overlaps(found: Detections, max_overlap: float) -> Detections:

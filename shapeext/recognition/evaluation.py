@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from shapeext import _checks
-from shapeext._records import Record
+from shapeext.core import checks
+from shapeext.core.geometry import box_areas, box_overlaps, intersections
+from shapeext.core.records import Record
 from shapeext.io.annotations import Annotation, read_annotations
 from shapeext.io.files import PathLike
-from shapeext.recognition.detections import Detections, box_areas, box_overlaps, intersections
+from shapeext.recognition.detections import Detections
 from shapeext.recognition.model import Model
 
 
@@ -86,7 +87,7 @@ class Evaluation:
     def threshold_for(self, precision: float) -> float:
         """Return the threshold that finds the most objects with at least this precision."""
         curve = self.curve()
-        enough = np.flatnonzero(curve.precision >= _checks.number("precision", precision, 0, 1))
+        enough = np.flatnonzero(curve.precision >= checks.number("precision", precision, 0, 1))
         if not len(enough):
             best = curve.precision.max(initial=0)
             raise ValueError(f"no threshold reaches a precision of {precision:g}: the best is {best:.3f}")
@@ -137,7 +138,7 @@ def score_detections(
     Only objects with one of `labels` count, if those are given. A detection on an ignored object is
     neither right nor wrong.
     """
-    iou = _checks.number("iou", iou, 1e-6, 1)
+    iou = checks.number("iou", iou, 1e-6, 1)
     paths, detections, objects, seen = [], [], [], set()
     for image, (truth, found) in enumerate(pairs):
         found_here, objects_here = _score_image(image, truth, found, iou)

@@ -5,10 +5,10 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from shapeext._workers import thread_map
+from shapeext.core.scale_space import ScaleSpace
+from shapeext.core.workers import thread_map
 from shapeext.features.descriptors import Annulus
 from shapeext.features.matching import nearest_histograms
-from shapeext.features.scale_space import ScaleSpace
 from shapeext.recognition import storage
 from shapeext.recognition.detections import Detections
 from shapeext.recognition.examples import Specimen

@@ -8,18 +8,13 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from shapeext import _checks
-from shapeext._workers import count_workers
+from shapeext.core import checks
+from shapeext.core.geometry import box_areas, box_corners, transform_points
+from shapeext.core.workers import count_workers
 from shapeext.io.files import PathLike
 from shapeext.io.images import ImageLike, as_grey, as_mask
 from shapeext.recognition import storage
-from shapeext.recognition.detections import (
-    Detections,
-    box_areas,
-    box_corners,
-    suppress_overlaps,
-    transform_points,
-)
+from shapeext.recognition.detections import Detections, suppress_overlaps
 from shapeext.recognition.examples import Specimen
 
 Rotation = bool | tuple[float, float] | None
@@ -68,7 +63,7 @@ class Model(ABC):
     def __init__(self, labels: Sequence[str], threshold: float, arrays: Mapping[str, np.ndarray]) -> None:
         # The arguments may come from a file, so subclasses check all that their kernels rely on.
         self.labels = tuple(labels)
-        self.threshold = _checks.number("threshold", threshold, 0, 1)
+        self.threshold = checks.number("threshold", threshold, 0, 1)
         self.arrays = storage.checked_arrays(arrays, self.schema)
         if not self.labels or not all(isinstance(label, str) for label in self.labels):
             raise ValueError("labels must be one or more strings")
@@ -128,9 +123,9 @@ class Model(ABC):
             Those of the model's method.
         """
         search = self._search(image, rotation, mirror, min_score, size_range, mask, workers)
-        max_count = None if max_count is None else _checks.integer("max_count", max_count)
+        max_count = None if max_count is None else checks.integer("max_count", max_count)
         overlap = (
-            self.default_overlap if max_overlap is None else _checks.number("max_overlap", max_overlap, 0, 1)
+            self.default_overlap if max_overlap is None else checks.number("max_overlap", max_overlap, 0, 1)
         )
 
         found = self._detect(search, **options)
@@ -182,8 +177,8 @@ class Model(ABC):
             grey,
             _angle_range(self.turns_by_default if rotation is None else rotation),
             bool(mirror),
-            self.threshold if min_score is None else _checks.number("min_score", min_score, 0, 1),
-            None if size_range is None else _checks.interval("size_range", size_range, 1),
+            self.threshold if min_score is None else checks.number("min_score", min_score, 0, 1),
+            None if size_range is None else checks.interval("size_range", size_range, 1),
             None if mask is None else as_mask(mask, grey.shape),
             count_workers(workers),
         )
@@ -213,7 +208,7 @@ def label_numbers(specimens: list[Specimen]) -> tuple[list[str], np.ndarray]:
 def _angle_range(rotation: bool | tuple[float, float]) -> tuple[float, float]:
     if isinstance(rotation, bool | np.bool_):
         return (-math.pi, math.pi) if rotation else (0.0, 0.0)
-    first, last = _checks.interval("rotation", rotation)
+    first, last = checks.interval("rotation", rotation)
     if max(-first, last) > 2 * math.tau or last - first > math.tau + 1e-6:
         raise ValueError(f"rotation is in radians and spans at most one turn, so it cannot be {rotation}")
     return first, last

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from shapeext import _checks
-from shapeext._workers import count_workers
+from shapeext.core import checks
+from shapeext.core.workers import count_workers
 from shapeext.io.files import PathLike
 from shapeext.io.images import ImageLike, as_grey
 from shapeext.recognition.category.model import CategoryModel
@@ -41,7 +41,7 @@ def train(
     workers
         Threads; by default, one per usable core.
     """
-    kind = METHODS[_checks.choice("method", method, METHODS)]
+    kind = METHODS[checks.choice("method", method, METHODS)]
     specimens = [
         load_specimen(item, f"examples[{i}]") for i, item in enumerate(_listed("examples", examples))
     ]
@@ -57,7 +57,7 @@ def load_model(path: PathLike) -> Model:
     """Read a model that `Model.save` wrote. The file is checked, and no code in it can run."""
     header, arrays = read_model(path)
     try:
-        kind = METHODS[_checks.choice("method", header["method"], METHODS)]
+        kind = METHODS[checks.choice("method", header["method"], METHODS)]
         return kind(header["labels"], header["threshold"], arrays)
     except (KeyError, TypeError, ValueError) as error:
         raise ValueError(f"{path} is a damaged model: {error}") from error

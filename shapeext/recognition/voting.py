@@ -12,16 +12,17 @@ from typing import ClassVar
 
 import numpy as np
 
-from shapeext._records import Record
+from shapeext.core.geometry import linear_parts
+from shapeext.core.records import Record
+from shapeext.core.scale_space import ScaleSpace
 from shapeext.features import regions as region_search
 from shapeext.features._edges import Contours
 from shapeext.features.descriptors import Annulus
 from shapeext.features.regions import Regions
-from shapeext.features.scale_space import ScaleSpace
 from shapeext.features.settings import DEFAULT_SETTINGS, RegionSettings
 from shapeext.io.images import ImageLike
 from shapeext.recognition import storage
-from shapeext.recognition.detections import Detections, linear_parts, suppress_overlaps
+from shapeext.recognition.detections import Detections, suppress_overlaps
 from shapeext.recognition.examples import Specimen
 from shapeext.recognition.mean_shift import Modes, Window, find_modes
 from shapeext.recognition.model import Model, Rotation, Search

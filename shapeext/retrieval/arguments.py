@@ -7,8 +7,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from shapeext import _checks
-from shapeext._workers import thread_map
+from shapeext.core import checks
+from shapeext.core.workers import thread_map
 from shapeext.io.images import ImageLike
 from shapeext.retrieval.recipe import Recipe
 from shapeext.retrieval.store import Key
@@ -26,7 +26,7 @@ def check_key(key: Any) -> Key:
     if isinstance(key, str | os.PathLike):
         return str(os.fspath(key))
     if isinstance(key, Integral):
-        return _checks.integer("a key", key, -(2**63), 2**63 - 1)
+        return checks.integer("a key", key, -(2**63), 2**63 - 1)
     raise TypeError(f"a key must be a string, a path or an integer, not {type(key).__name__}")
 
 

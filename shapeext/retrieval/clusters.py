@@ -5,7 +5,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shapeext import _checks
+from shapeext.core import checks
 
 
 class NearestCluster:
@@ -29,8 +29,8 @@ class NearestCluster:
     """
 
     def __init__(self, pooling: float = 0.5, shrinkage: float = 0.1) -> None:
-        self.pooling = _checks.number("pooling", pooling, 1e-6, 1)
-        self.shrinkage = _checks.number("shrinkage", shrinkage, 1e-6, 1)
+        self.pooling = checks.number("pooling", pooling, 1e-6, 1)
+        self.shrinkage = checks.number("shrinkage", shrinkage, 1e-6, 1)
 
     def fit(self, signatures: ArrayLike, labels: ArrayLike) -> Self:
         """Learn one cluster for each label from (N, D) signatures. A cluster may have a single one."""

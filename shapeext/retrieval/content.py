@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shapeext.features.scale_space import Grid, ScaleSpace
+from shapeext.core.scale_space import Grid, ScaleSpace
 
 _SMALLEST_SIDE = 8
 _FAINT = 0.025  # of full scale

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage
 
+from shapeext.core.scale_space import ScaleSpace
 from shapeext.features.descriptors import Annulus, Features, extract_features
 from shapeext.features.matching import match_features
-from shapeext.features.scale_space import ScaleSpace
 from shapeext.io.images import ImageLike, as_grey
 from shapeext.retrieval.filters import gaussian, warped
 from shapeext.retrieval.straighten import straightened

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shapeext import _checks
+from shapeext.core import checks
 
 METRICS = ("euclidean", "lp", "moments", "hellinger", "kullback-leibler")
 _EMPTY_BIN = 1e-6  # added to every bin, or one empty bin would make the divergence infinite
@@ -23,7 +23,7 @@ def spectrum_distance(a: ArrayLike, b: ArrayLike, metric: str = "euclidean", *, 
     p
         From 1 to infinity.
     """
-    _checks.choice("metric", metric, METRICS)
+    checks.choice("metric", metric, METRICS)
     a, b = _spectra("a", a), _spectra("b", b)
     if a.shape[-1] != b.shape[-1]:
         raise ValueError(f"a has {a.shape[-1]} bins and b has {b.shape[-1]}")
@@ -35,7 +35,7 @@ def spectrum_distance(a: ArrayLike, b: ArrayLike, metric: str = "euclidean", *, 
     elif metric == "hellinger":
         a, b = np.sqrt(a / 2), np.sqrt(b / 2)
     elif metric == "lp":
-        return np.linalg.norm(a - b, p if p == np.inf else _checks.number("p", p, 1), axis=-1)
+        return np.linalg.norm(a - b, p if p == np.inf else checks.number("p", p, 1), axis=-1)
     apart = a - b
     return np.sqrt(np.vecdot(apart, apart))
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shapeext._workers import thread_pool
+from shapeext.core.workers import thread_pool
 from shapeext.retrieval._codes import Codes
 from shapeext.retrieval.copies import Thumbnail, is_copy, thumbnail
 from shapeext.retrieval.indexing import file_stamp

@@ -11,8 +11,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shapeext import _checks
-from shapeext._workers import count_workers
+from shapeext.core import checks
+from shapeext.core.workers import count_workers
 from shapeext.io.files import PathLike, as_path, list_images
 from shapeext.io.images import ImageLike
 from shapeext.retrieval.arguments import Query, check_iterable, check_key, check_label, query_vectors
@@ -164,8 +164,8 @@ class Index:
         workers: int | None = None,
     ) -> list[Hits]:
         """`search` for each of several images, or each row of an array of signatures, sharing the work."""
-        count = math.inf if k is None else _checks.integer("k", k)
-        reach = math.inf if radius is None else _checks.number("radius", radius, 0)
+        count = math.inf if k is None else checks.integer("k", k)
+        reach = math.inf if radius is None else checks.number("radius", radius, 0)
         workers = count_workers(workers)
         vectors = query_vectors(queries, self._store.recipe, workers)
         return self._neighbours.search(vectors, count, reach, workers)
@@ -177,7 +177,7 @@ class Index:
 
         A blank image gets None.
         """
-        _checks.choice("method", method, ("neighbour", "cluster"))
+        checks.choice("method", method, ("neighbour", "cluster"))
         vectors = query_vectors(queries, self._store.recipe, count_workers(workers))
         known = list(self._store.entries("problem IS NULL AND label IS NOT NULL"))
         if not known:

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shapeext._executors import check_executor, in_order
-from shapeext._workers import count_workers, thread_pool
+from shapeext.core.executors import check_executor, in_order
+from shapeext.core.workers import count_workers, thread_pool
 from shapeext.retrieval.progress import progress_bar
 from shapeext.retrieval.recipe import Recipe
 from shapeext.retrieval.results import Changes

@@ -5,7 +5,7 @@ import threading
 
 import numpy as np
 
-from shapeext._workers import thread_map
+from shapeext.core.workers import thread_map
 from shapeext.retrieval._codes import Codes
 from shapeext.retrieval.results import Hits, objects
 from shapeext.retrieval.store import Store

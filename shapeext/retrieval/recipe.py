@@ -6,8 +6,8 @@ from dataclasses import asdict, dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shapeext import _checks
-from shapeext.features.scale_space import ScaleSpace
+from shapeext.core import checks
+from shapeext.core.scale_space import ScaleSpace
 from shapeext.io.images import ImageLike, as_grey
 from shapeext.retrieval import signatures, spectrum
 from shapeext.retrieval.content import is_blank
@@ -93,5 +93,5 @@ class Recipe:
         if rows.ndim != 2 or rows.shape[1] != self.length:
             raise ValueError(f"{name} must have {self.length} values a signature, not the shape {rows.shape}")
         for value in (rows.min(initial=0), rows.max(initial=0)):
-            _checks.number(name, float(value), 0 if self.settings else -_LARGEST_VALUE, _LARGEST_VALUE)
+            checks.number(name, float(value), 0 if self.settings else -_LARGEST_VALUE, _LARGEST_VALUE)
         return rows

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from shapeext._records import Record
+from shapeext.core.records import Record
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from shapeext._kernels import Plane
-from shapeext.features.scale_space import ScaleSpace
+from shapeext.core.scale_space import ScaleSpace
 from shapeext.io.files import PathLike
 from shapeext.io.images import ImageLike, as_grey, as_mask, image_size
 from shapeext.retrieval._joint_spectra import PATCH_RADIUS, patch_spectra

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shapeext import _checks
 from shapeext._kernels import Plane
-from shapeext._records import Record
-from shapeext._workers import count_workers, thread_map, useful_workers
+from shapeext.core import checks
+from shapeext.core.records import Record
+from shapeext.core.workers import count_workers, thread_map, useful_workers
 from shapeext.io.images import ImageLike, as_grey, as_mask
 from shapeext.retrieval._curvature import BINS, count_shapes, fill_maps
 from shapeext.retrieval.filters import gaussian_taps
@@ -98,7 +98,7 @@ def shape_spectrum(
 
 def check_surface(sigma: float, height: float) -> tuple[float, float]:
     """Return `sigma` and `height`, if they are in range."""
-    return _checks.number("sigma", sigma, 0.5, 64), _checks.number("height", height, 1e-3, 1e4)
+    return checks.number("sigma", sigma, 0.5, 64), checks.number("height", height, 1e-3, 1e4)
 
 
 def _surface(grey: np.ndarray, sigma: float, height: float) -> tuple[Plane, np.ndarray, float]:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from shapeext.features.scale_space import ScaleSpace
+from shapeext.core.scale_space import ScaleSpace
 
 _SAMPLES = 160  # along the longer side, in which the lengths below are measured
 _SLACK = 2.5

@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import shapeext as sx
-from shapeext.cli.browser.app import create_app
+from shapeext.web.app import create_app
 from tests.retrieval.pictures import photo, write_photos
 
 MARKUP = "<img src=x onerror=alert(1)>"

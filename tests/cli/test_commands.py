@@ -10,7 +10,7 @@ from PIL import Image
 
 import shapeext as sx
 from shapeext.cli.main import main
-from shapeext.recognition.detections import box_overlaps
+from shapeext.core.geometry import box_overlaps
 from tests.drawing import disc, examples, scene
 
 HOSTILE = "=1+$x^$<b>&"

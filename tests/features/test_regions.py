@@ -7,11 +7,11 @@ from scipy.spatial.distance import cdist
 from skimage import data, filters, measure, segmentation
 
 import shapeext as sx
+from shapeext.core.scale_space import ScaleSpace
 from shapeext.features._peaks import Level, maxima
 from shapeext.features._saliency import LevelSaliency
 from shapeext.features.edges import level_contours
 from shapeext.features.saliency import circle_tables
-from shapeext.features.scale_space import ScaleSpace
 from tests.drawing import blobs, disc
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import shapeext as sx
-from shapeext._records import Record
+from shapeext.core.records import Record
 from shapeext.recognition.training import METHODS
 from tests.pipelines.scenes import box, scene, trained
 

@@ -3,7 +3,7 @@ import pytest
 
 import shapeext as sx
 from shapeext import _kernels
-from shapeext.recognition.detections import box_overlaps, transform_points
+from shapeext.core.geometry import box_overlaps, transform_points
 from tests.drawing import examples, scene
 
 IMAGE, BOXES = scene([("duck", 100, 90, 1.4), ("duck", 290, 210, 0.9), ("truck", 110, 235, 1)])

@@ -1,6 +1,6 @@
 import numpy as np
 
-from shapeext.features.scale_space import ScaleSpace
+from shapeext.core.scale_space import ScaleSpace
 
 ORIENTATIONS: int
 CELL_SAMPLES: int

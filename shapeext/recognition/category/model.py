@@ -6,9 +6,9 @@ from typing import ClassVar, TypeVar
 
 import numpy as np
 
-from shapeext._records import Record
-from shapeext._workers import thread_map
-from shapeext.features.scale_space import ScaleSpace
+from shapeext.core.records import Record
+from shapeext.core.scale_space import ScaleSpace
+from shapeext.core.workers import thread_map
 from shapeext.features.settings import RegionSettings
 from shapeext.recognition import storage
 from shapeext.recognition.category._similarity import DIMENSIONS, as_blocks, most_similar, whiten

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from shapeext._kernels import cache_aligned
-from shapeext.features.scale_space import ScaleSpace
+from shapeext.core.scale_space import ScaleSpace
 from shapeext.recognition.category._responses import SHIFTS, Comparison
 from shapeext.recognition.category._similarity import as_blocks
 from shapeext.recognition.category.recipe import Recipe

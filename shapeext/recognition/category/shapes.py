@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shapeext.features.scale_space import ScaleSpace
+from shapeext.core.scale_space import ScaleSpace
 from shapeext.recognition import storage
 from shapeext.recognition.category._windows import ORIENTATIONS
 from shapeext.recognition.category.background import background

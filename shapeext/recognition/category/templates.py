@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from shapeext.features.scale_space import ScaleSpace
+from shapeext.core.scale_space import ScaleSpace
 from shapeext.recognition.category.background import background
 from shapeext.recognition.category.recipe import Recipe
 from shapeext.recognition.category.windows import Frames, frame_cells

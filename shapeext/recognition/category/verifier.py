@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shapeext._records import Record
-from shapeext.features.scale_space import ScaleSpace
+from shapeext.core.records import Record
+from shapeext.core.scale_space import ScaleSpace
 from shapeext.recognition.category.responses import REACH, Templates
 from shapeext.recognition.category.windows import Frames, mirrored_cells
 

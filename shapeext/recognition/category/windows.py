@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shapeext._records import Record
-from shapeext.features.scale_space import ScaleSpace
+from shapeext.core.records import Record
+from shapeext.core.scale_space import ScaleSpace
 from shapeext.recognition.category._windows import CELL_SAMPLES, ORIENTATIONS, cut_cells
 
 _FAINT = 0.04  # gradients below this share of the image's contrast are not amplified

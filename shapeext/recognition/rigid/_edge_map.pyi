@@ -1,5 +1,5 @@
+from shapeext.core.scale_space import Grid
 from shapeext.features._edges import Contours
-from shapeext.features.scale_space import Grid
 
 class EdgeMap:
     grid: Grid

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from shapeext._records import Record
-from shapeext.features.scale_space import ScaleSpace
+from shapeext.core.records import Record
+from shapeext.core.scale_space import ScaleSpace
 from shapeext.recognition.rigid._alignment import Aligner
 from shapeext.recognition.rigid.contour import FARTHEST, POINTS, SCORED_POINTS, Contour
 from shapeext.recognition.rigid.leaders import leaders

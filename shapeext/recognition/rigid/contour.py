@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from shapeext.core.scale_space import ScaleSpace
 from shapeext.features.edges import level_contours
-from shapeext.features.scale_space import ScaleSpace
 from shapeext.features.settings import RegionSettings
 from shapeext.recognition.examples import Specimen
 from shapeext.recognition.rigid._alignment import POINTS

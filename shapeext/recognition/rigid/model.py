@@ -7,10 +7,11 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from shapeext import _checks
-from shapeext._workers import thread_map
+from shapeext.core import checks
+from shapeext.core.geometry import transform_points
+from shapeext.core.workers import thread_map
 from shapeext.recognition import storage
-from shapeext.recognition.detections import Detections, transform_points
+from shapeext.recognition.detections import Detections
 from shapeext.recognition.examples import Specimen
 from shapeext.recognition.model import Model, Search
 from shapeext.recognition.rigid.alignment import Alignment
@@ -98,7 +99,7 @@ class RigidModel(Model):
     def learned_contour(self, example: int = 0) -> np.ndarray:
         """Return the (K, 2) contour points of a training example, in its own image and in no order."""
         examples = len(self.arrays["example_labels"])
-        contour = self._contours[_checks.integer("example", example, 0, examples - 1)]
+        contour = self._contours[checks.integer("example", example, 0, examples - 1)]
         return np.unique(contour.points[0, :, :2], axis=0) * contour.radius + contour.centre
 
     def contours(self, found: Detections) -> list[np.ndarray]:
@@ -115,7 +116,7 @@ class RigidModel(Model):
         polarity: bool = False,
         affine: bool = False,
     ) -> Detections:
-        scales = None if scale_range is None else _checks.interval("scale_range", scale_range, 1e-3, 1e3)
+        scales = None if scale_range is None else checks.interval("scale_range", scale_range, 1e-3, 1e3)
         alignments, flips = [], (1, -1) if search.mirror else (1,)
         for number, contour in enumerate(self._contours):
             radii = self._radii(search, number, scales)

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shapeext.features.scale_space import Grid
-from shapeext.recognition.detections import linear_parts
+from shapeext.core.geometry import linear_parts
+from shapeext.core.scale_space import Grid
 
 X, Y, ANGLE, RADIUS, SWELL, STRETCH, SHEAR, FLIP = range(8)
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shapeext.features.scale_space import Grid
+from shapeext.core.scale_space import Grid
 from shapeext.recognition.rigid._proposals import ORIENTATIONS, VOTERS, Responses
 from shapeext.recognition.rigid.contour import Contour
 from shapeext.recognition.rigid.poses import ANGLE, FLIP, RADIUS, SHEAR, STRETCH, Limits

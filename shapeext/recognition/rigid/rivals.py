@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from shapeext.recognition.detections import transform_points
+from shapeext.core.geometry import transform_points
 from shapeext.recognition.rigid.alignment import Fits
 from shapeext.recognition.rigid.contour import SCORED_POINTS, Contour
 from shapeext.recognition.rigid.poses import RADIUS, SWELL, pose_transforms

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from shapeext.recognition.detections import transform_points
+from shapeext.core.geometry import transform_points
 from shapeext.recognition.rigid._alignment import Aligner
 from shapeext.recognition.rigid._sampling import sample_points
 from shapeext.recognition.rigid.contour import SCORED_POINTS, Contour

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
 
-from shapeext._workers import thread_map, useful_workers
-from shapeext.features.scale_space import ScaleSpace
+from shapeext.core.scale_space import ScaleSpace
+from shapeext.core.workers import thread_map, useful_workers
 from shapeext.recognition.model import Search
 from shapeext.recognition.rigid._proposals import Responses
 from shapeext.recognition.rigid.alignment import Alignment, Fits

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shapeext.features.scale_space import ScaleSpace
+from shapeext.core.scale_space import ScaleSpace
 from shapeext.recognition.rigid._sampling import LATTICE, lattice_slopes
 from shapeext.recognition.rigid.contour import Contour, Crop
 from shapeext.recognition.rigid.poses import onto_grid, pose_transforms

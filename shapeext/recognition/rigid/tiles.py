@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from shapeext.core.scale_space import Grid, ScaleSpace
 from shapeext.features.edges import level_contours
-from shapeext.features.scale_space import Grid, ScaleSpace
 from shapeext.features.settings import RegionSettings
 from shapeext.recognition.rigid._edge_map import EdgeMap
 

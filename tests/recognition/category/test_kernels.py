@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from shapeext.features.scale_space import Grid, ScaleSpace
+from shapeext.core.scale_space import Grid, ScaleSpace
 from shapeext.recognition.category._similarity import as_blocks, most_similar, whiten
 from shapeext.recognition.category.background import background
 from shapeext.recognition.category.recipe import Recipe

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shapeext._kernels import Plane
-from shapeext.features._scale_space import contrast_and_noise, resample
+from shapeext.core._scale_space import contrast_and_noise, resample
 
 # Enlarging an image multiplies its memory, and kernels hold positions in single precision.
 MAX_LEVEL_PIXELS = 1_000_000_000

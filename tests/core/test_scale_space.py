@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from shapeext.features.scale_space import ScaleSpace
+from shapeext.core.scale_space import ScaleSpace
 
 
 @pytest.mark.parametrize("step", [0.4, 1, 1.1, 1.9, 2, 2.7, 5.3])

@@ -8,7 +8,7 @@ from concurrent.futures import Executor, Future
 from functools import partial
 from typing import Any, TypeVar
 
-from shapeext._workers import count_workers
+from shapeext.core.workers import count_workers
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
-from shapeext import _checks
+from shapeext.core import checks
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -22,7 +22,7 @@ _CPU_QUOTA_FILES = (
 def count_workers(workers: int | None) -> int:
     """Check `workers`; None stands for the cores that this process may really use."""
     if workers is not None:
-        return _checks.integer("workers", workers, 1)
+        return checks.integer("workers", workers, 1)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     return min(cores, _container_quota() or cores)
 

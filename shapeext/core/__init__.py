@@ -1,0 +1,1 @@
+"""What every stage shares: records, geometry, the prepared image and threads."""
