@@ -16,6 +16,7 @@ from shapeext.core.workers import count_workers, thread_pool
 from shapeext.features.descriptors import Features, extract_features
 from shapeext.io.files import PathLike, list_images
 from shapeext.io.images import ImageLike, as_grey, as_mask, image_size
+from shapeext.io.preparing import prepare_image
 from shapeext.recognition.detections import Detections
 from shapeext.recognition.model import Model
 
@@ -78,36 +79,41 @@ def find_many(
     """
     if not isinstance(model, Model):
         raise TypeError(f"model must be a Model, not {type(model).__name__}")
-    return _batch(model.find, images, executor, workers, options)
+    model.options(**{name: value for name, value in options.items() if name != "mask"})
+    return _batch(model.find, prepare_image, images, executor, workers, options)
 
 
 def extract_many(
     images: Images, *, executor: Executor | None = None, workers: int | None = None, **options: Any
 ) -> Iterator[BatchResult[Features]]:
     """Yield `extract_features` of each image with these `options`. The rest is as in `find_many`."""
-    return _batch(extract_features, images, executor, workers, options)
+    unmasked: dict[str, Any] = options | {"mask": None}
+    extract_features(np.zeros((16, 16), np.uint8), workers=1, **unmasked)
+    return _batch(extract_features, as_grey, images, executor, workers, options)
 
 
 def _batch(
     function: Callable[..., Value],
+    read: Callable[[ImageLike], Any],
     images: Images,
     executor: Executor | None,
     workers: int | None,
     options: dict[str, Any],
 ) -> Iterator[BatchResult[Value]]:
-    job, sources = _checked_job(function, options), iterate_images(images)
+    job, sources = _checked_job(function, read, options), iterate_images(images)
     if executor is None:
         return _results(_on_threads(job, sources, count_workers(workers)))
     threads = 1 if workers is None else count_workers(workers)
     return _results(_on_executor(job, sources, threads, check_executor(executor)))
 
 
-def _checked_job(function: Callable[..., Any], options: dict[str, Any]) -> Callable[..., _Outcome]:
-    """Try the options on a blank image, so that later errors can only be an image's own."""
-    function(np.zeros((16, 16), np.uint8), workers=1, **options | {"mask": None})
+def _checked_job(
+    function: Callable[..., Any], read: Callable[[ImageLike], Any], options: dict[str, Any]
+) -> Callable[..., _Outcome]:
+    """Read the mask once, so that later errors can only be an image's own."""
     if (mask := options.get("mask")) is not None:
         options = options | {"mask": as_mask(mask, as_grey(mask, "mask").shape)}
-    return partial(_attempt, partial(function, **options))
+    return partial(_attempt, partial(function, **options), read)
 
 
 def iterate_images(images: Images) -> Iterator[ImageLike]:
@@ -123,12 +129,14 @@ def _is_one_image(array: np.ndarray) -> bool:
     return array.ndim == 2 or (array.ndim == 3 and array.shape[2] <= 4)
 
 
-def _attempt(function: Callable[..., Any], image: ImageLike, workers: int) -> _Outcome:
+def _attempt(
+    function: Callable[..., Any], read: Callable[[ImageLike], Any], image: ImageLike, workers: int
+) -> _Outcome:
     size = None
     try:
-        grey = as_grey(image)
-        size = grey.shape[1], grey.shape[0]
-        return function(grey, workers=workers), None, size
+        prepared = read(image)
+        size = prepared.shape[1], prepared.shape[0]
+        return function(prepared, workers=workers), None, size
     except _IMAGE_ERRORS as error:
         return None, " ".join(str(error).split()) or type(error).__name__, size
 

@@ -15,7 +15,6 @@ from shapeext.plot.canvas import save_figure
 from shapeext.plot.detections import plot_detections, plot_votes
 from shapeext.plot.features import plot_matches, plot_regions
 from shapeext.plot.spectra import plot_spectra
-from shapeext.recognition.rigid.model import RigidModel
 from shapeext.recognition.voting import VotingModel
 
 
@@ -65,11 +64,10 @@ def _pictures() -> Iterator[tuple[str, Figure, str]]:
     scene = _horses_on_photograph(silhouette)
     example = sx.Example(np.pad(silhouette, 10), label="horse")
     rigid = sx.train([example], "rigid")
-    assert isinstance(rigid, RigidModel)
     found = rigid.find(scene)
     yield (
         "parts",
-        plot_detections(scene, found, contours=rigid.contours(found)),
+        plot_detections(scene, found, marks=rigid.marks(found)),
         f"{len(found)} parts found from 1 silhouette",
     )
 

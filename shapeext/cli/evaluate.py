@@ -35,7 +35,7 @@ def run(arguments: Namespace) -> None:
     model = sx.load_model(arguments.model)
     truths = sx.read_annotations(arguments.annotations, arguments.format, arguments.images)
     progress = tqdm(truths, unit="image", leave=False, disable=None)
-    evaluation = sx.evaluate(model, progress, iou=arguments.iou, **search_options(arguments, model.method))
+    evaluation = sx.evaluate(model, progress, iou=arguments.iou, **search_options(arguments, model))
     threshold = (
         model.threshold if arguments.precision is None else evaluation.threshold_for(arguments.precision)
     )

@@ -35,7 +35,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     model, paths = sx.load_model(arguments.model), images_in(arguments.images)
-    options = search_options(arguments, model.method)
+    options = search_options(arguments, model)
     pictures = _picture_paths(arguments.plot, paths) if arguments.plot else {}
     exported, failures = [], 0
     with executor_for(arguments) as executor:
@@ -62,7 +62,7 @@ def run(arguments: Namespace) -> int:
                     )
                 )
             if found is not None and pictures:
-                _draw(model, path, found, options, arguments.votes, pictures[path])
+                _draw(model, path, found, arguments.votes, pictures[path])
     if arguments.export:
         by_suffix = "csv" if arguments.export.suffix.lower() == ".csv" else "coco"
         sx.write_annotations(arguments.export, exported, arguments.format or by_suffix)
@@ -123,20 +123,10 @@ def _picture_paths(plot: Path, paths: list[Path]) -> dict[Path, Path]:
     return {path: plot / f"{whole[path].relative_to(root)}.found.png" for path in paths}
 
 
-def _draw(
-    model: sx.Model, path: Path, found: sx.Detections, options: dict[str, Any], votes: bool, picture: Path
-) -> None:
+def _draw(model: sx.Model, path: Path, found: sx.Detections, votes: bool, picture: Path) -> None:
     from shapeext.plot.canvas import save_figure
     from shapeext.plot.detections import plot_detections
-    from shapeext.recognition.voting import VotingModel
 
-    extras: dict[str, Any] = {}
-    if hasattr(model, "contours"):
-        extras["contours"] = model.contours(found)
-    if votes and isinstance(model, VotingModel):
-        cast = model.votes(
-            path, **{name: options[name] for name in ("rotation", "mirror", "size_range", "workers")}
-        )
-        extras["supporters"] = model.supporters(cast, found)
+    marks = [each if votes else each._replace(circles=each.circles[:0]) for each in model.marks(found)]
     picture.parent.mkdir(parents=True, exist_ok=True)
-    save_figure(plot_detections(path, found, **extras), picture)
+    save_figure(plot_detections(path, found, marks=marks), picture)

@@ -2,10 +2,12 @@
 
 import math
 from argparse import ArgumentParser, Namespace
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 from shapeext.cli.common import add_workers
+from shapeext.recognition.model import Model
 
 
 def add_search_options(parser: ArgumentParser) -> None:
@@ -32,12 +34,12 @@ def add_search_options(parser: ArgumentParser) -> None:
     add_workers(parser)
 
 
-def search_options(arguments: Namespace, method: str) -> dict[str, Any]:
+def search_options(arguments: Namespace, model: Model) -> dict[str, Any]:
     """Return the keywords for `Model.find`."""
     given = vars(arguments)
     rigid = {name: given[name] for name in ("scale_range", "polarity", "affine") if given[name]}
-    if rigid and method != "rigid":
-        raise ValueError(f"--{next(iter(rigid)).replace('_', '-')} needs a rigid model, not a {method} one")
+    if unknown := sorted(rigid.keys() - {each.name for each in fields(model.option_type)}):
+        raise ValueError(f"--{unknown[0].replace('_', '-')} needs a rigid model, not a {model.method} one")
     rotation = tuple(map(math.radians, arguments.degrees)) if arguments.degrees else arguments.rotation
     shared = {
         name: given[name] for name in ("mirror", "size_range", "mask", "max_count", "max_overlap", "workers")

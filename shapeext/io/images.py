@@ -76,7 +76,7 @@ def as_grey(image: ImageLike, name: str = "image", *, at_least: int | None = Non
     """
     if at_least is not None:
         at_least = checks.integer("at_least", at_least, 1)
-    pixels, source = _pixels(image, name, at_least=at_least)
+    pixels, source = as_pixels(image, name, at_least=at_least)
     if pixels.dtype == bool:
         pixels = pixels * np.uint8(255)
     grey = _grey.merge_channels(pixels, source)
@@ -102,7 +102,7 @@ def as_mask(mask: ImageLike, shape: tuple[int, ...], name: str = "mask") -> np.n
     -------
     ndarray of bool, C-contiguous
     """
-    pixels, source = _pixels(mask, name, keep_colour=True)
+    pixels, source = as_pixels(mask, name, keep_colour=True)
     if pixels.shape[:2] != tuple(shape[:2]):
         raise ValueError(f"{source} has shape {pixels.shape[:2]}, but its image has {tuple(shape[:2])}")
     if pixels.dtype.kind == "f":
@@ -123,7 +123,7 @@ def _is_jpeg(image: ImageLike) -> bool:
     return getattr(image, "format", None) in ("JPEG", "MPO")
 
 
-def _pixels(
+def as_pixels(
     image: Any, name: str, at_least: int | None = None, keep_colour: bool = False
 ) -> tuple[np.ndarray, str]:
     """Return the pixels of any image, and what to call it in errors."""

@@ -7,15 +7,18 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
-from matplotlib.patches import Patch, Polygon
+from matplotlib.patches import Circle, Patch, Polygon
 
+from shapeext.core.geometry import to_points
 from shapeext.io.images import ImageLike
 from shapeext.plot.canvas import COLOURS, draw_points, draw_regions, image_figure
 from shapeext.recognition.detections import Detections
+from shapeext.recognition.model import Marks
 from shapeext.recognition.voting import Votes
 
 _STRONGEST_VOTES = 4000
 _STRONGEST_SUPPORTERS = 25
+_LARGEST_CIRCLES = 60
 _KEY_COLUMNS = 4
 
 
@@ -25,11 +28,12 @@ def plot_detections(
     *,
     supporters: Sequence[Votes] | None = None,
     contours: Sequence[np.ndarray] | None = None,
+    marks: Sequence[Marks] | None = None,
 ) -> Figure:
     """Draw boxes with their scores, one colour a label, over a key that counts each label.
 
-    `supporters`, from a voting model, adds the regions that voted for each detection; `contours`, from
-    a rigid one, adds each aligned contour.
+    `marks`, from ``model.marks(found)``, adds the evidence for each detection. `supporters`, from a voting
+    model, adds the regions that voted for it, and `contours`, from a rigid one, its aligned contour.
     """
     labels, numbers, counts = np.unique(found.labels, return_inverse=True, return_counts=True)
     colours = [COLOURS[number % len(COLOURS)] for number in range(len(labels))]
@@ -39,12 +43,14 @@ def plot_detections(
     # The best go last, so that weaker ones do not cover them.
     for i in np.argsort(found.scores, kind="stable"):
         colour, name = colours[numbers[i]], f"{found.labels[i]} " if len(labels) > 1 else ""
-        _draw_box(axes, found.corners[i] - 0.5, f"{name}{found.scores[i]:.2f}", colour)
+        _draw_box(axes, to_points(found.corners[i]), f"{name}{found.scores[i]:.2f}", colour)
         if supporters is not None:
             votes = _strongest(supporters[i], _STRONGEST_SUPPORTERS)
             draw_regions(axes, votes.regions, colour, 0.7)
         if contours is not None:
             draw_points(axes, contours[i], colour, 1.2)
+        if marks is not None:
+            draw_marks(axes, marks[i], colour, 1.2)
     return figure
 
 
@@ -60,6 +66,13 @@ def plot_votes(image: ImageLike, votes: Votes, supporters: Sequence[Votes] = ())
         axes.add_collection(LineCollection(lines, colors=COLOURS[1], linewidths=0.8), autolim=False)
         draw_regions(axes, best.regions, COLOURS[0], 0.8)
     return figure
+
+
+def draw_marks(axes: Axes, marks: Marks, colour: str, size: float) -> None:
+    """Draw contour points of this size, and the largest circles."""
+    draw_points(axes, marks.points, colour, size)
+    for x, y, radius in marks.circles[marks.circles[:, 2].argsort()[-_LARGEST_CIRCLES:]]:
+        axes.add_artist(Circle((x, y), radius, fill=False, edgecolor=colour, linewidth=0.7))
 
 
 def _draw_box(axes: Axes, corners: np.ndarray, caption: str, colour: str) -> None:

@@ -4,16 +4,16 @@ import math
 from collections.abc import Sequence
 
 from matplotlib.figure import Figure
-from matplotlib.patches import Circle, Rectangle
+from matplotlib.patches import Rectangle
 
-from shapeext.io.images import as_grey
+from shapeext.core.geometry import box_centres, to_points
+from shapeext.io.preparing import prepare_image
 from shapeext.plot.canvas import COLOURS, draw_points, show_patch
+from shapeext.plot.detections import draw_marks
 from shapeext.recognition.examples import Example
 from shapeext.recognition.model import Model
-from shapeext.recognition.rigid.model import RigidModel
-from shapeext.recognition.voting import VotingModel
 
-_MOST_EXAMPLES, _LARGEST_REGIONS = 20, 60
+_MOST_EXAMPLES = 20
 
 
 def plot_model(model: Model, examples: Sequence[Example]) -> Figure:
@@ -24,15 +24,10 @@ def plot_model(model: Model, examples: Sequence[Example]) -> Figure:
     figure = Figure(figsize=(inches * columns, inches * rows), layout="constrained")
     for i, (example, box) in enumerate(zip(shown, model.arrays["example_boxes"], strict=False)):
         axes = figure.add_subplot(rows, columns, i + 1)
-        show_patch(axes, as_grey(example.image), (box[:2] + box[2:] - 1) / 2, 0.6 * (box[2:] - box[:2]).max())
+        show_patch(axes, prepare_image(example.image).grey, box_centres(box), 0.6 * (box[2:] - box[:2]).max())
         axes.set_title(example.label, parse_math=False)
-        outline = Rectangle(tuple(box[:2] - 0.5), *(box[2:] - box[:2]), fill=False, edgecolor=COLOURS[2])
+        outline = Rectangle(tuple(to_points(box[:2])), *(box[2:] - box[:2]), fill=False, edgecolor=COLOURS[2])
         axes.add_patch(outline)
-        if isinstance(model, RigidModel):
-            draw_points(axes, model.learned_contour(i), COLOURS[0], 3)
-        elif isinstance(model, VotingModel):
-            circles = model.learned_regions(i)
-            for x, y, radius in circles[circles[:, 2].argsort()[-_LARGEST_REGIONS:]]:
-                axes.add_patch(Circle((x, y), radius, fill=False, edgecolor=COLOURS[0], linewidth=0.7))
+        draw_marks(axes, model.learned_marks(i), COLOURS[0], 3)
         draw_points(axes, model.arrays["example_references"][i, None], COLOURS[1], 14, "+")
     return figure

@@ -11,6 +11,11 @@ _SAME_BOX = 0.6  # intersection over union
 
 
 @dataclass(frozen=True, eq=False, repr=False)
+class Evidence(Record):
+    """Why each object was found. Each method has a subclass with its own columns."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Detections(Record):
     """Objects in one image, best first.
 
@@ -31,6 +36,8 @@ class Detections(Record):
         The rotated box, on pixel edges like `boxes`, starting at the example's top-left corner.
     visible : (N,) float
         The share of the object that was seen: of its contour for a rigid model, else of its box.
+    evidence : Evidence
+        The measures behind each score; which ones depends on the method.
     """
 
     boxes: np.ndarray
@@ -41,6 +48,7 @@ class Detections(Record):
     positions: np.ndarray
     corners: np.ndarray
     visible: np.ndarray
+    evidence: Evidence
 
     @property
     def angles(self) -> np.ndarray:

@@ -7,9 +7,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from shapeext.core.geometry import box_centres
+from shapeext.core.image import PreparedImage
 from shapeext.io.annotations import annotation_files, read_annotations
 from shapeext.io.files import PathLike, as_path, list_images
-from shapeext.io.images import ImageLike, as_grey, as_mask
+from shapeext.io.images import ImageLike, as_mask
+from shapeext.io.preparing import prepare_image
 
 SMALLEST_SIDE = 4
 # Annotators let boxes run a little over the border; a box that is mostly outside is a mistake.
@@ -34,7 +37,7 @@ class Example:
         The ``(x, y)`` that detections report as their position. By default the box's centre.
     """
 
-    image: ImageLike = field(repr=False)
+    image: ImageLike | PreparedImage = field(repr=False)
     box: ArrayLike | None = None
     mask: ImageLike | None = field(default=None, repr=False)
     label: str = "object"
@@ -45,7 +48,7 @@ class Specimen(NamedTuple):
     """An example that has been read and checked."""
 
     name: str
-    grey: np.ndarray
+    image: PreparedImage
     box: np.ndarray
     mask: np.ndarray | None
     label: str
@@ -79,7 +82,8 @@ def load_specimen(example: Example, name: str) -> Specimen:
     """Read an example's image, and refuse it by `name` if nothing can be learned from it."""
     if not isinstance(example, Example):
         raise TypeError(f"{name} must be an Example, not {type(example).__name__}")
-    grey = as_grey(example.image, name)
+    image = prepare_image(example.image, name)
+    grey = image.grey
     if isinstance(example.image, str | os.PathLike):
         name = f"{name} ({example.image})"
     if not isinstance(example.label, str):
@@ -96,11 +100,11 @@ def load_specimen(example: Example, name: str) -> Specimen:
     else:
         box = np.array([0, 0, grey.shape[1], grey.shape[0]], float)
     _check_box(name, box, grey, mask)
-    centre = (box[:2] + box[2:] - 1) / 2
+    centre = box_centres(box)
     reference = (
         centre if example.reference is None else _numbers(f"the reference of {name}", example.reference, 2)
     )
-    return Specimen(name, grey, box, mask, str(example.label), reference)
+    return Specimen(name, image, box, mask, str(example.label), reference)
 
 
 def _check_box(name: str, box: np.ndarray, grey: np.ndarray, mask: np.ndarray | None) -> None:

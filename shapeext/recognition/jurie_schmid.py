@@ -13,7 +13,8 @@ from shapeext.recognition import storage
 from shapeext.recognition.detections import Detections
 from shapeext.recognition.examples import Specimen
 from shapeext.recognition.mean_shift import Modes, Window
-from shapeext.recognition.model import Search
+from shapeext.recognition.options import Search, Thresholds
+from shapeext.recognition.parameters import Parameters
 from shapeext.recognition.voting import Votes, VotingModel
 
 # The paper gives none of these three.
@@ -34,8 +35,14 @@ class JurieSchmidModel(VotingModel):
     hypotheses = 50
     schema: ClassVar[storage.Schema] = {**VotingModel.schema, "descriptors": ("f4", "features", annulus.size)}
 
-    def __init__(self, labels: Sequence[str], threshold: float, arrays: Mapping[str, np.ndarray]) -> None:
-        super().__init__(labels, threshold, arrays)
+    def __init__(
+        self,
+        labels: Sequence[str],
+        thresholds: Thresholds,
+        arrays: Mapping[str, np.ndarray],
+        parameters: Parameters,
+    ) -> None:
+        super().__init__(labels, thresholds, arrays, parameters)
         if self.arrays["descriptors"].min() < 0:
             raise ValueError("descriptors has negative bins")
 

@@ -1,43 +1,32 @@
 """What every kind of model shares: the arguments of `find`, ranking, and saving."""
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from dataclasses import asdict, fields
+from types import MappingProxyType
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
 from shapeext.core import checks
-from shapeext.core.geometry import box_areas, box_corners, transform_points
+from shapeext.core.geometry import box_areas, box_corners, to_edges, to_points, transform_points
+from shapeext.core.image import PreparedImage
 from shapeext.core.workers import count_workers
 from shapeext.io.files import PathLike
-from shapeext.io.images import ImageLike, as_grey, as_mask
+from shapeext.io.images import ImageLike, as_mask
+from shapeext.io.preparing import prepare_image
 from shapeext.recognition import storage
-from shapeext.recognition.detections import Detections, suppress_overlaps
+from shapeext.recognition.detections import Detections, Evidence, suppress_overlaps
 from shapeext.recognition.examples import Specimen
+from shapeext.recognition.options import Rotation, Search, SearchOptions, Thresholds
+from shapeext.recognition.parameters import Parameters
 
-Rotation = bool | tuple[float, float] | None
 
+class Marks(NamedTuple):
+    """What there is to draw on one object: (K, 2) contour points, and (K, 3) circles of x, y and radius."""
 
-@dataclass(frozen=True)
-class Search:
-    """The checked arguments of one call of `Model.find`."""
-
-    grey: np.ndarray
-    angles: tuple[float, float]  # the second is at most a turn past the first
-    mirror: bool
-    min_score: float
-    size_range: tuple[float, float] | None
-    mask: np.ndarray | None
-    workers: int
-
-    def allows(self, centres: np.ndarray) -> np.ndarray:
-        """Return which of the (N, 2) points are on the mask; one past the border counts as on it."""
-        if self.mask is None:
-            return np.ones(len(centres), bool)
-        x, y = np.rint(centres).clip(0, np.subtract(self.mask.shape[::-1], 1)).astype(int).T
-        return self.mask[y, x]
+    points: np.ndarray = np.empty((0, 2))
+    circles: np.ndarray = np.empty((0, 3))
 
 
 class Model(ABC):
@@ -47,47 +36,61 @@ class Model(ABC):
     ----------
     method : str
     labels : tuple of str
+    thresholds : mapping of str to float
+        The score that `find` asks of each label by default.
     threshold : float
-        The score that `find` asks for by default.
+        The lowest of those.
+    parameters : Parameters
+        The method's constants, as they were when the model was trained.
     """
 
     method: ClassVar[str]
-    turns_by_default: ClassVar[bool] = False
-    default_overlap: ClassVar[float] = 0.5
+    option_type: ClassVar[type[SearchOptions]] = SearchOptions
+    parameter_type: ClassVar[type[Parameters]] = Parameters
     schema: ClassVar[storage.Schema] = {
         "example_boxes": ("f8", "examples", 4),
         "example_references": ("f8", "examples", 2),
         "example_labels": ("i4", "examples"),
     }
 
-    def __init__(self, labels: Sequence[str], threshold: float, arrays: Mapping[str, np.ndarray]) -> None:
+    def __init__(
+        self,
+        labels: Sequence[str],
+        thresholds: Thresholds,
+        arrays: Mapping[str, np.ndarray],
+        parameters: Parameters,
+    ) -> None:
         # The arguments may come from a file, so subclasses check all that their kernels rely on.
-        self.labels = tuple(labels)
-        self.threshold = checks.number("threshold", threshold, 0, 1)
-        self.arrays = storage.checked_arrays(arrays, self.schema)
+        self.labels, self.parameters = tuple(labels), parameters
         if not self.labels or not all(isinstance(label, str) for label in self.labels):
             raise ValueError("labels must be one or more strings")
-        if set(self.arrays["example_labels"]) != set(range(len(self.labels))):
+        self.thresholds = MappingProxyType(self._by_label("threshold", thresholds, {}))
+        self.threshold = min(self.thresholds.values())
+        self.arrays = storage.checked_arrays(arrays, self.schema)
+        if set(self.arrays["example_labels"]) != set(range(len(self.thresholds))):
             raise ValueError("labels and examples do not match")
         boxes = self.arrays["example_boxes"]
         if (boxes[:, 2:] - boxes[:, :2] < 1).any():
             raise ValueError("an example's box is empty")
 
-    @classmethod
     @abstractmethod
-    def fit(cls, specimens: list[Specimen], negatives: list[Specimen], workers: int) -> Self:
-        """Learn from checked examples; `train` is the public way in."""
+    def _detect(self, search: Search[Any]) -> Detections:
+        """Return candidates in any order."""
 
     @abstractmethod
-    def _detect(self, search: Search) -> Detections:
-        """Return candidates in any order. A method's own options of `find` arrive as keywords."""
+    def marks(self, found: Detections) -> list[Marks]:
+        """Return what shows, in the searched image, why each of this model's detections was made."""
+
+    @abstractmethod
+    def learned_marks(self, example: int = 0) -> Marks:
+        """Return what shows, in a training example's image, what was learned from it."""
 
     def find(
         self,
-        image: ImageLike,
+        image: ImageLike | PreparedImage,
         rotation: Rotation = None,
         mirror: bool = False,
-        min_score: float | None = None,
+        min_score: Thresholds | None = None,
         *,
         size_range: tuple[float, float] | None = None,
         mask: ImageLike | None = None,
@@ -101,14 +104,15 @@ class Model(ABC):
         Parameters
         ----------
         image
-            An array, a path or a PIL image.
+            An array, a path or a PIL image. Colour arrays are RGB: pass OpenCV's as ``image[..., ::-1]``.
         rotation
             True for any angle, False for upright, or a range in radians. By default a rigid model takes
             any angle and the others are upright.
         mirror
             Also find left-right mirror images.
         min_score
-            By default the model's `threshold`; 0 gives the whole ranked list.
+            One for all labels, or a mapping from labels. By default the model's `thresholds`; 0 gives the
+            whole ranked list.
         size_range
             Smallest and largest length of the object's longer side, in pixels.
         mask
@@ -122,93 +126,103 @@ class Model(ABC):
         **options
             Those of the model's method.
         """
-        search = self._search(image, rotation, mirror, min_score, size_range, mask, workers)
-        max_count = None if max_count is None else checks.integer("max_count", max_count)
-        overlap = (
-            self.default_overlap if max_overlap is None else checks.number("max_overlap", max_overlap, 0, 1)
+        checked = self.options(
+            rotation=rotation,
+            mirror=mirror,
+            min_score=min_score,
+            size_range=size_range,
+            max_count=max_count,
+            max_overlap=max_overlap,
+            **options,
         )
-
-        found = self._detect(search, **options)
-        keep = (found.scores >= search.min_score) & (box_areas(found.boxes) > 0)
-        keep &= search.allows(found.corners.mean(axis=1) - 0.5)
-        if search.size_range is not None:
+        search = self._search(image, checked, mask, workers)
+        found = self._detect(search)
+        keep = found.scores >= search.min_scores[self.arrays["example_labels"][found.examples]]
+        keep &= (box_areas(found.boxes) > 0) & search.allows(to_points(found.corners.mean(axis=1)))
+        if checked.size_range is not None:
             longer = np.linalg.norm(np.diff(found.corners[:, :3], axis=1), axis=2).max(axis=1)
-            keep &= (longer >= search.size_range[0]) & (longer <= search.size_range[1])
-        return suppress_overlaps(found[keep], overlap)[:max_count]
+            keep &= (longer >= checked.size_range[0]) & (longer <= checked.size_range[1])
+        return suppress_overlaps(found[keep], checked.overlap)[: checked.max_count]
 
-    def with_threshold(self, threshold: float) -> Self:
-        """Return the same model with another default for `min_score`."""
-        return type(self)(self.labels, threshold, self.arrays)
+    def options(self, **given: Any) -> SearchOptions:
+        """Check the arguments of `find`, other than its image, mask and workers, without searching."""
+        known = [each.name for each in fields(self.option_type)]
+        if unknown := [name for name in given if name not in known]:
+            raise TypeError(f"a {self.method} model has no option {unknown[0]}: it takes {', '.join(known)}")
+        options = self.option_type(**given)
+        self._min_scores(options)
+        return options
+
+    def with_threshold(self, threshold: Thresholds) -> Self:
+        """Return the same model with another default for `min_score`: of all labels, or of those named."""
+        thresholds = self._by_label("threshold", threshold, self.thresholds)
+        return type(self)(self.labels, thresholds, self.arrays, self.parameters)
 
     def save(self, path: PathLike) -> None:
         """Write the model to one file; a failed write leaves any old file whole."""
-        header = {"method": self.method, "labels": self.labels, "threshold": self.threshold}
+        header = {
+            "method": self.method,
+            "labels": self.labels,
+            "thresholds": dict(self.thresholds),
+            "parameters": asdict(self.parameters),
+        }
         storage.write_model(path, header, self.arrays)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.labels, self.threshold, self.arrays)
+        return type(self), (self.labels, dict(self.thresholds), self.arrays, self.parameters)
 
     def __repr__(self) -> str:
         examples = len(self.arrays["example_labels"])
         return f"<{self.method} model of {', '.join(map(repr, self.labels))} from {examples} examples>"
 
-    @classmethod
-    def _from_specimens(cls, specimens: list[Specimen], threshold: float, **arrays: np.ndarray) -> Self:
-        labels, numbers = label_numbers(specimens)
-        common = {
-            "example_boxes": np.array([specimen.box for specimen in specimens]),
-            "example_references": np.array([specimen.reference for specimen in specimens]),
-            "example_labels": numbers,
-        }
-        return cls(labels, threshold, common | arrays)
+    def _by_label(self, name: str, given: Thresholds, defaults: Mapping[str, float]) -> dict[str, float]:
+        if not isinstance(given, Mapping):
+            return dict.fromkeys(self.labels, checks.number(name, given, 0, 1))
+        for label in given:
+            checks.choice(f"a label of {name}", label, self.labels)
+        merged = {**defaults, **given}
+        return {label: checks.number(name, merged.get(label), 0, 1) for label in self.labels}
+
+    def _min_scores(self, options: SearchOptions) -> np.ndarray:
+        given = {} if options.min_score is None else options.min_score
+        return np.array(list(self._by_label("min_score", given, self.thresholds).values()))
 
     def _search(
         self,
-        image: ImageLike,
-        rotation: Rotation,
-        mirror: bool,
-        min_score: float | None,
-        size_range: tuple[float, float] | None,
+        image: ImageLike | PreparedImage,
+        options: SearchOptions,
         mask: ImageLike | None,
         workers: int | None,
-    ) -> Search:
-        grey = as_grey(image)
-        return Search(
-            grey,
-            _angle_range(self.turns_by_default if rotation is None else rotation),
-            bool(mirror),
-            self.threshold if min_score is None else checks.number("min_score", min_score, 0, 1),
-            None if size_range is None else checks.interval("size_range", size_range, 1),
-            None if mask is None else as_mask(mask, grey.shape),
-            count_workers(workers),
-        )
+    ) -> Search[Any]:
+        prepared = prepare_image(image)
+        allowed = None if mask is None else as_mask(mask, prepared.shape)
+        return Search(prepared, options, self._min_scores(options), allowed, count_workers(workers))
 
     def _detections(
-        self, search: Search, examples: np.ndarray, transforms: np.ndarray, scores: np.ndarray
+        self,
+        search: Search[Any],
+        examples: np.ndarray,
+        transforms: np.ndarray,
+        scores: np.ndarray,
+        evidence: Evidence,
     ) -> Detections:
         """Place the examples' boxes in the searched image."""
-        height, width = search.grey.shape
-        corners = (
-            transform_points(transforms, box_corners(self.arrays["example_boxes"][examples]) - 0.5) + 0.5
-        )
+        height, width = search.image.shape
+        corners = to_points(box_corners(self.arrays["example_boxes"][examples]))
+        corners = to_edges(transform_points(transforms, corners))
         whole = np.c_[corners.min(axis=1), corners.max(axis=1)]
         boxes = whole.clip(0, [width, height, width, height])
         labels = np.array(self.labels)[self.arrays["example_labels"][examples]]
         positions = transform_points(transforms, self.arrays["example_references"][examples, None])[:, 0]
         visible = box_areas(boxes) / np.maximum(box_areas(whole), 1e-12)
-        return Detections(boxes, scores, labels, transforms, examples, positions, corners, visible)
+        return Detections(boxes, scores, labels, transforms, examples, positions, corners, visible, evidence)
 
 
-def label_numbers(specimens: list[Specimen]) -> tuple[list[str], np.ndarray]:
-    """Return the labels in order of first appearance, and each specimen's place among them."""
-    labels = list(dict.fromkeys(specimen.label for specimen in specimens))
-    return labels, np.array([labels.index(specimen.label) for specimen in specimens])
-
-
-def _angle_range(rotation: bool | tuple[float, float]) -> tuple[float, float]:
-    if isinstance(rotation, bool | np.bool_):
-        return (-math.pi, math.pi) if rotation else (0.0, 0.0)
-    first, last = checks.interval("rotation", rotation)
-    if max(-first, last) > 2 * math.tau or last - first > math.tau + 1e-6:
-        raise ValueError(f"rotation is in radians and spans at most one turn, so it cannot be {rotation}")
-    return first, last
+def catalogue(specimens: Sequence[Specimen]) -> tuple[list[str], dict[str, np.ndarray]]:
+    """Return the labels in order of first appearance, and the arrays that every model keeps."""
+    numbers = {label: i for i, label in enumerate(dict.fromkeys(each.label for each in specimens))}
+    return list(numbers), {
+        "example_boxes": np.array([each.box for each in specimens]),
+        "example_references": np.array([each.reference for each in specimens]),
+        "example_labels": np.array([numbers[each.label] for each in specimens]),
+    }

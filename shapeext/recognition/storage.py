@@ -12,7 +12,7 @@ import numpy as np
 from shapeext.io.files import PathLike, as_path, atomic_write
 
 FORMAT = "shapeext-model"
-VERSION = 1
+VERSION = 2
 MAX_BYTES = 1 << 30
 _LARGEST_VALUE = 1e9
 

@@ -1,22 +1,39 @@
 """Making and loading models of any method."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from shapeext.core import checks
 from shapeext.core.workers import count_workers
 from shapeext.io.files import PathLike
-from shapeext.io.images import ImageLike, as_grey
+from shapeext.io.images import ImageLike
+from shapeext.io.preparing import prepare_image
 from shapeext.recognition.category.model import CategoryModel
 from shapeext.recognition.examples import Example, Specimen, load_specimen
 from shapeext.recognition.jurie_schmid import JurieSchmidModel
 from shapeext.recognition.model import Model
+from shapeext.recognition.rigid.migration import from_format_1 as rigid_from_format_1
 from shapeext.recognition.rigid.model import RigidModel
+from shapeext.recognition.rigid.training import train_rigid
 from shapeext.recognition.storage import read_model
 
-METHODS: dict[str, type[Model]] = {
-    "category": CategoryModel,
-    "jurie-schmid": JurieSchmidModel,
-    "rigid": RigidModel,
+Arrays = dict[str, np.ndarray]
+
+
+class Method(NamedTuple):
+    """A kind of model, how it is learned, and how a file of format 1 gives its arrays and parameters."""
+
+    model: type[Model]
+    train: Callable[[list[Specimen], list[Specimen], int], Model]
+    from_format_1: Callable[[Arrays], tuple[Arrays, dict[str, Any]]]
+
+
+METHODS = {
+    "category": Method(CategoryModel, CategoryModel.fit, lambda arrays: (arrays, {})),
+    "jurie-schmid": Method(JurieSchmidModel, JurieSchmidModel.fit, lambda arrays: (arrays, {})),
+    "rigid": Method(RigidModel, train_rigid, rigid_from_format_1),
 }
 
 
@@ -50,7 +67,7 @@ def train(
     others = [
         _load_negative(item, f"negatives[{i}]") for i, item in enumerate(_listed("negatives", negatives))
     ]
-    return kind.fit(specimens, [other for other in others if other is not None], count_workers(workers))
+    return kind.train(specimens, [other for other in others if other is not None], count_workers(workers))
 
 
 def load_model(path: PathLike) -> Model:
@@ -58,7 +75,11 @@ def load_model(path: PathLike) -> Model:
     header, arrays = read_model(path)
     try:
         kind = METHODS[checks.choice("method", header["method"], METHODS)]
-        return kind(header["labels"], header["threshold"], arrays)
+        if header["version"] == 1:
+            arrays, parameters = kind.from_format_1(arrays)
+            header |= {"thresholds": header["threshold"], "parameters": parameters}
+        checked = kind.model.parameter_type.from_stored(header["parameters"])
+        return kind.model(header["labels"], header["thresholds"], arrays, checked)
     except (KeyError, TypeError, ValueError) as error:
         raise ValueError(f"{path} is a damaged model: {error}") from error
 
@@ -74,6 +95,6 @@ def _listed(name: str, items: Iterable | Example) -> list:
 def _load_negative(negative: Example | ImageLike, name: str) -> Specimen | None:
     if isinstance(negative, Example):
         return load_specimen(negative, name)
-    grey = as_grey(negative, name)
+    image = prepare_image(negative, name)
     # An empty background is a fair negative, with nothing to learn from it.
-    return load_specimen(Example(grey), name) if grey.min() < grey.max() else None
+    return load_specimen(Example(image), name) if np.ptp(image.pixels, axis=(0, 1)).any() else None

@@ -6,9 +6,9 @@ regions -> descriptors -> matches -> votes -> modes -> verified detections
 import math
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -22,11 +22,14 @@ from shapeext.features.regions import Regions
 from shapeext.features.settings import DEFAULT_SETTINGS, RegionSettings
 from shapeext.io.images import ImageLike
 from shapeext.recognition import storage
-from shapeext.recognition.detections import Detections, suppress_overlaps
+from shapeext.recognition.detections import Detections, Evidence, suppress_overlaps
 from shapeext.recognition.examples import Specimen
 from shapeext.recognition.mean_shift import Modes, Window, find_modes
-from shapeext.recognition.model import Model, Rotation, Search
+from shapeext.recognition.model import Marks, Model, catalogue
+from shapeext.recognition.options import Rotation, Search, Thresholds
+from shapeext.recognition.parameters import Parameters
 
+_KEPT_VOTERS = 25
 _ANGLE_STEP = math.radians(20)
 _PIXELS_PER_BUDGET = 400_000
 _HYPOTHESES_PER_OBJECT = 15
@@ -60,6 +63,13 @@ class Votes(Record):
     weights: np.ndarray
 
 
+@dataclass(frozen=True, eq=False, repr=False)
+class VotingEvidence(Evidence):
+    """`regions` holds x, y and radius of each detection's strongest voters; unused rows have no radius."""
+
+    regions: np.ndarray
+
+
 class VotingModel(Model):
     """A model whose features vote. A subclass chooses the descriptor, the matching and the verifier."""
 
@@ -76,8 +86,14 @@ class VotingModel(Model):
         "feature_examples": ("i4", "features"),
     }
 
-    def __init__(self, labels: Sequence[str], threshold: float, arrays: Mapping[str, np.ndarray]) -> None:
-        super().__init__(labels, threshold, arrays)
+    def __init__(
+        self,
+        labels: Sequence[str],
+        thresholds: Thresholds,
+        arrays: Mapping[str, np.ndarray],
+        parameters: Parameters,
+    ) -> None:
+        super().__init__(labels, thresholds, arrays, parameters)
         circles, boxes = self.arrays["feature_circles"], self.arrays["example_boxes"]
         storage.check_indexes("feature_examples", self.arrays["feature_examples"], len(boxes))
         if not len(circles) or circles[:, 2].min() < 1e-3 or abs(circles).max() > 1e3:
@@ -107,8 +123,9 @@ class VotingModel(Model):
         workers: int | None = None,
     ) -> Votes:
         """Return the votes that `find` clusters, given the same arguments."""
-        search = self._search(image, rotation, mirror, 0, size_range, None, workers)
-        return self._cast_votes(search, ScaleSpace(search.grey))
+        options = self.options(rotation=rotation, mirror=mirror, size_range=size_range)
+        search = self._search(image, options, None, workers)
+        return self._cast_votes(search, search.image.space)
 
     def supporters(self, votes: Votes, found: Detections) -> list[Votes]:
         """Return, for each detection, the votes that agree with it."""
@@ -122,6 +139,24 @@ class VotingModel(Model):
         box = self.arrays["example_boxes"][example]
         circles = self.arrays["feature_circles"][self.arrays["feature_examples"] == example]
         return circles * math.sqrt(self._sides[example].prod()) + np.r_[(box[:2] + box[2:] - 1) / 2, 0]
+
+    def marks(self, found: Detections) -> list[Marks]:
+        return [Marks(circles=rows[rows[:, 2] > 0]) for rows in found.evidence.columns()["regions"]]
+
+    def learned_marks(self, example: int = 0) -> Marks:
+        return Marks(circles=self.learned_regions(example))
+
+    @classmethod
+    def _from_specimens(cls, specimens: list[Specimen], threshold: float, **arrays: np.ndarray) -> Self:
+        labels, common = catalogue(specimens)
+        return cls(labels, threshold, common | arrays, Parameters())
+
+    def _with_voters(self, found: Detections, votes: Votes) -> Detections:
+        regions = np.zeros((len(found), _KEPT_VOTERS, 3), np.float32)
+        for rows, own in zip(regions, self.supporters(votes, found), strict=True):
+            best = own.regions[np.argsort(-own.weights, kind="stable")[:_KEPT_VOTERS]]
+            rows[: len(best)] = np.c_[best.centers, best.radii]
+        return replace(found, evidence=VotingEvidence(regions))
 
     def _agreeing(self, votes: Votes, poses: np.ndarray, groups: np.ndarray) -> Iterator[np.ndarray]:
         """Yield, for each pose, the rows of the votes within a window of it."""
@@ -137,17 +172,21 @@ class VotingModel(Model):
         return 2 * self._example_shapes[examples] + (mirrored ^ self._example_flipped[examples])
 
     def _detect(self, search: Search) -> Detections:
-        space = ScaleSpace(search.grey)
+        space = search.image.space
         votes = self._cast_votes(search, space)
         votes = votes if search.mask is None else votes[search.allows(votes.poses[:, :2])]
-        count = math.ceil(self.hypotheses * self._effort * max(1, search.grey.size / _PIXELS_PER_BUDGET))
+        count = math.ceil(
+            self.hypotheses * self._effort * max(1, search.image.grey.size / _PIXELS_PER_BUDGET)
+        )
         while True:
             modes = find_modes(votes.poses, votes.weights, votes.groups, self.window, count)
             found = self._verify(search, space, votes, modes, count)
             # An image full of objects needs more hypotheses than one with a few.
-            confident = suppress_overlaps(found[found.scores >= self.threshold], self.default_overlap)
+            confident = suppress_overlaps(
+                found[found.scores >= self.threshold], search.options.default_overlap
+            )
             if len(confident) * _HYPOTHESES_PER_OBJECT <= count:
-                return found
+                return self._with_voters(found[found.scores >= search.min_score], votes)
             count = 2 * len(confident) * _HYPOTHESES_PER_OBJECT
 
     @cached_property
@@ -156,13 +195,13 @@ class VotingModel(Model):
         return float(self._example_shapes.max() + 1) ** 0.3
 
     def _cast_votes(self, search: Search, space: ScaleSpace) -> Votes:
-        angles, mirrors = _view_angles(*search.angles), 1 + search.mirror
+        angles, mirrors = _view_angles(*search.options.angles), 1 + search.options.mirror
         smallest, largest, finest = self._size_limits(search)
         regions, matches = region_search.search(
             space,
-            partial(self._match_views, angles, search.mirror),
+            partial(self._match_views, angles, search.options.mirror),
             radius_range=(max(finest, 2), max(_LARGEST_RADIUS * largest, 2)),
-            max_count=math.ceil(search.grey.size * self.most_regions / smallest**2),
+            max_count=math.ceil(search.image.grey.size * self.most_regions / smallest**2),
             settings=self.settings,
             workers=search.workers,
         )
@@ -203,15 +242,15 @@ class VotingModel(Model):
 
     def _size_limits(self, search: Search) -> tuple[float, float, float]:
         """Return the range of sizes to seek, each the root of a box's area, and the least region radius."""
-        if search.size_range is not None:
+        if search.options.size_range is not None:
             elongation = np.sqrt(self._sides.max(axis=1) / self._sides.min(axis=1))
-            smallest = search.size_range[0] / elongation.max()
-            return smallest, search.size_range[1] / elongation.min(), _RESOLVED_RADIUS * smallest
+            smallest = search.options.size_range[0] / elongation.max()
+            return smallest, search.options.size_range[1] / elongation.min(), _RESOLVED_RADIUS * smallest
         # Whoever shows a tiny example wants it found at that size, and with most of its features.
         example = np.sqrt(self._sides.prod(axis=1)).min()
         smallest = min(self.smallest_object, 0.8 * example)
         finest = min(_RESOLVED_RADIUS * smallest, _EXAMPLE_RADIUS * example)
-        return smallest, 1.25 * math.sqrt(search.grey.size), finest
+        return smallest, 1.25 * math.sqrt(search.image.grey.size), finest
 
     def _placed(
         self,
@@ -226,7 +265,13 @@ class VotingModel(Model):
         boxes = self.arrays["example_boxes"][examples]
         linear = linear_parts(poses[:, 3], mirrored, sides / self._sides[examples])
         shift = poses[:, :2, None] - linear @ (boxes[:, :2, None] + boxes[:, 2:, None] - 1) / 2
-        return self._detections(search, examples, np.concatenate([linear, shift], axis=2), scores)
+        return self._detections(
+            search,
+            examples,
+            np.concatenate([linear, shift], axis=2),
+            scores,
+            VotingEvidence(np.zeros((len(scores), _KEPT_VOTERS, 3), np.float32)),
+        )
 
     @classmethod
     def _example_features(cls, specimen: Specimen, workers: int = 1) -> tuple[np.ndarray, np.ndarray]:
@@ -236,7 +281,7 @@ class VotingModel(Model):
         left, top = np.maximum(specimen.box[:2] - size / 2, 0).astype(int)
         right, bottom = (specimen.box[2:] + size / 2).astype(int)
         regions, descriptors = region_search.search(
-            ScaleSpace(specimen.grey[top:bottom, left:right]),
+            ScaleSpace(specimen.image.grey[top:bottom, left:right]),
             cls.annulus,
             radius_range=(max(cls.smallest_radius * size, 1.5), _LARGEST_RADIUS * size),
             settings=cls.settings,

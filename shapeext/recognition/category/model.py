@@ -23,7 +23,9 @@ from shapeext.recognition.category.windows import Frames
 from shapeext.recognition.detections import Detections
 from shapeext.recognition.examples import Specimen
 from shapeext.recognition.mean_shift import Modes, Window, distinct_poses
-from shapeext.recognition.model import Search, label_numbers
+from shapeext.recognition.model import catalogue
+from shapeext.recognition.options import Search, Thresholds
+from shapeext.recognition.parameters import Parameters
 from shapeext.recognition.voting import Votes, VotingModel
 
 _THRESHOLD, _MARGIN = 0.5, 0.15
@@ -56,8 +58,14 @@ class CategoryModel(VotingModel):
         "cell_mean": ("f4", ORIENTATIONS),
     }
 
-    def __init__(self, labels: Sequence[str], threshold: float, arrays: Mapping[str, np.ndarray]) -> None:
-        super().__init__(labels, threshold, arrays)
+    def __init__(
+        self,
+        labels: Sequence[str],
+        thresholds: Thresholds,
+        arrays: Mapping[str, np.ndarray],
+        parameters: Parameters,
+    ) -> None:
+        super().__init__(labels, thresholds, arrays, parameters)
         if self.arrays["feature_weights"].min() <= 0:
             raise ValueError("feature_weights must be positive")
         self._projection = as_blocks(self.arrays["projection"])
@@ -68,7 +76,7 @@ class CategoryModel(VotingModel):
 
     @classmethod
     def fit(cls, specimens: list[Specimen], negatives: list[Specimen], workers: int) -> "CategoryModel":
-        _, labels = label_numbers(specimens)
+        labels = catalogue(specimens)[1]["example_labels"]
         boxes = np.array([specimen.box for specimen in specimens])
         aspects = (boxes[:, 2] - boxes[:, 0]) / (boxes[:, 3] - boxes[:, 1])
         of_label = [np.flatnonzero(labels == label) for label in range(labels.max() + 1)]
@@ -120,9 +128,9 @@ class CategoryModel(VotingModel):
 
     def _find_within(self, specimen: Specimen) -> Detections:
         left, top, right, bottom = np.rint(specimen.box).clip(0).astype(int)
-        inside = np.zeros(specimen.grey.shape, bool)
+        inside = np.zeros(specimen.image.grey.shape, bool)
         inside[top:bottom, left:right] = True
-        return self.find(specimen.grey, min_score=0, mask=inside, workers=1)
+        return self.find(specimen.image.grey, min_score=0, mask=inside, workers=1)
 
     def _decoys(self, negatives: list[Specimen], each: list[Detections]) -> list[np.ndarray | None]:
         """Return, for each shape, the mean cells of what was most taken for it in `each` negative."""
@@ -135,7 +143,8 @@ class CategoryModel(VotingModel):
         for number, verifier in enumerate(self._verifiers):
             rows = ranked[groups[ranked] // 2 == number][:_DECOYS]
             cells = [
-                verifier.cells(ScaleSpace(negatives[sources[i]].grey), frames[i], groups[i] % 2) for i in rows
+                verifier.cells(ScaleSpace(negatives[sources[i]].image.grey), frames[i], groups[i] % 2)
+                for i in rows
             ]
             decoys.append(np.average(cells, axis=0, weights=found.scores[rows] + 1e-9) if cells else None)
         return decoys
@@ -151,7 +160,9 @@ class CategoryModel(VotingModel):
     ) -> Detections:
         """Align every mode with a coarse template, then score the best few with the fine ones."""
         if not len(modes.poses):
-            return self._detections(search, modes.groups, np.empty((0, 2, 3)), modes.densities)
+            return self._placed(
+                search, modes.groups, modes.poses, np.empty((0, 2)), modes.groups > 0, modes.densities
+            )
         recipe, verifiers = self.recipe, self._verifiers
 
         def sketch(group: int, rows: np.ndarray) -> Sketches:
@@ -164,7 +175,7 @@ class CategoryModel(VotingModel):
         finalists = ranked[distinct_poses(poses[ranked], modes.groups[ranked] // 2, _SAME_OBJECT, count)]
 
         def judge(shape: int, rows: np.ndarray) -> Verdicts:
-            return verifiers[shape].judge(space, sketches.frames[finalists[rows]], search.mirror)
+            return verifiers[shape].judge(space, sketches.frames[finalists[rows]], search.options.mirror)
 
         verdicts = _by_group(judge, modes.groups[finalists] // 2, search.workers)
         poses = verdicts.frames.poses()
@@ -176,7 +187,7 @@ class CategoryModel(VotingModel):
 
     def _prior(self, search: Search, poses: np.ndarray) -> np.ndarray:
         """An image holds many more small windows than large ones, and so more lucky ones."""
-        relative = poses[:, 2] - math.log(search.grey.size) / 2
+        relative = poses[:, 2] - math.log(search.image.grey.size) / 2
         return self.recipe.size_prior * (relative.clip(_SMALLEST_PRIOR, 0) - _SMALLEST_PRIOR / 2)
 
 

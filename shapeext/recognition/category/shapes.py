@@ -50,7 +50,7 @@ def learn_shape(specimens: list[Specimen], recipe: Recipe, decoys: np.ndarray | 
     """Whiten the examples' cells against clutter, after taking away some of the `decoys`' mean cells."""
     aspect = shape_aspect(np.array([specimen.box for specimen in specimens]))
     grids = cell_grid(aspect, recipe.coarse_cells), cell_grid(aspect, recipe.fine_cells)
-    spaces = (ScaleSpace(specimen.grey) for specimen in specimens)
+    spaces = (ScaleSpace(specimen.image.grey) for specimen in specimens)
     pairs = [
         [example_cells(s, space, *view, recipe) for view in zip(grids, _samples(recipe), strict=True)]
         for s, space in zip(specimens, spaces, strict=True)

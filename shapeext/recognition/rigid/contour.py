@@ -103,7 +103,7 @@ class Crop(NamedTuple):
         corner, end = np.maximum(box[:2] - context, 0).astype(int), (box[2:] + context).astype(int)
         window = np.s_[corner[1] : end[1], corner[0] : end[0]]
         mask = None if specimen.mask is None else specimen.mask[window]
-        return cls(np.ascontiguousarray(specimen.grey[window]), mask, box - np.tile(corner, 2), corner)
+        return cls(np.ascontiguousarray(specimen.image.grey[window]), mask, box - np.tile(corner, 2), corner)
 
 
 def learn_contour(crop: Crop) -> Contour | None:

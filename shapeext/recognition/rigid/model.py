@@ -2,18 +2,18 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from typing import ClassVar, Self
+from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 
 from shapeext.core import checks
 from shapeext.core.geometry import transform_points
-from shapeext.core.workers import thread_map
 from shapeext.recognition import storage
-from shapeext.recognition.detections import Detections
-from shapeext.recognition.examples import Specimen
-from shapeext.recognition.model import Model, Search
+from shapeext.recognition.detections import Detections, Evidence
+from shapeext.recognition.model import Marks, Model
+from shapeext.recognition.options import Search, Thresholds
+from shapeext.recognition.parameters import Parameters
 from shapeext.recognition.rigid.alignment import Alignment
 from shapeext.recognition.rigid.contour import (
     FARTHEST,
@@ -21,17 +21,22 @@ from shapeext.recognition.rigid.contour import (
     POINTS,
     SMALLEST_RADIUS,
     Contour,
-    Crop,
-    learn_contour,
 )
+from shapeext.recognition.rigid.options import RigidOptions
 from shapeext.recognition.rigid.overruns import Overruns
 from shapeext.recognition.rigid.poses import Limits, pose_transforms
-from shapeext.recognition.rigid.scoring import CREDIBLE
 from shapeext.recognition.rigid.search import search_image
-from shapeext.recognition.rigid.shading import LATTICE, Shading, learn_shading
+from shapeext.recognition.rigid.shading import LATTICE, Shading
 
 _SCALES = (0.5, 2.5)
 _SMALLEST_UNASKED = 12  # radius in pixels; clutter matches anything much smaller
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ContourEvidence(Evidence):
+    """`supported` says, for each detection and each point of its contour, whether an edge lies there."""
+
+    supported: np.ndarray
 
 
 class RigidModel(Model):
@@ -49,8 +54,7 @@ class RigidModel(Model):
     """
 
     method = "rigid"
-    turns_by_default = True
-    default_overlap = 1.0  # rivals are told apart by their contours, which spares touching and nested parts
+    option_type = RigidOptions
     # The examples' contours come first, then the negatives'.
     schema: ClassVar[storage.Schema] = {
         **Model.schema,
@@ -60,8 +64,14 @@ class RigidModel(Model):
         "shading_slopes": ("f4", "contours", LATTICE, LATTICE, 2),
     }
 
-    def __init__(self, labels: Sequence[str], threshold: float, arrays: Mapping[str, np.ndarray]) -> None:
-        super().__init__(labels, threshold, arrays)
+    def __init__(
+        self,
+        labels: Sequence[str],
+        thresholds: Thresholds,
+        arrays: Mapping[str, np.ndarray],
+        parameters: Parameters,
+    ) -> None:
+        super().__init__(labels, thresholds, arrays, parameters)
         points, frames = self.arrays["contour_points"], self.arrays["contour_frames"]
         if len(frames) < len(self.arrays["example_labels"]):
             raise ValueError("an example has no contour")
@@ -76,26 +86,6 @@ class RigidModel(Model):
         self._shadings = [Shading(*shading) for shading in shadings]
         self._overruns = list(map(Overruns, self._contours))
 
-    @classmethod
-    def fit(cls, specimens: list[Specimen], negatives: list[Specimen], workers: int) -> Self:
-        crops = [Crop.of(specimen) for specimen in specimens + negatives]
-        learned = thread_map(learn_contour, crops, workers)
-        for specimen, contour in zip(specimens, learned, strict=False):
-            if contour is None:
-                raise ValueError(f"{specimen.name} has no contour: leave a margin round the part")
-        contours = [contour for contour in learned if contour]
-        shadings = [
-            learn_shading(crop, contour) for crop, contour in zip(crops, learned, strict=True) if contour
-        ]
-        return cls._from_specimens(
-            specimens,
-            CREDIBLE,
-            contour_points=np.array([contour.points for contour in contours]),
-            contour_frames=np.array([contour.frame for contour in contours]),
-            shading_lattices=np.array([shading.lattice for shading in shadings]),
-            shading_slopes=np.array([shading.slopes for shading in shadings]),
-        )
-
     def learned_contour(self, example: int = 0) -> np.ndarray:
         """Return the (K, 2) contour points of a training example, in its own image and in no order."""
         examples = len(self.arrays["example_labels"])
@@ -108,20 +98,19 @@ class RigidModel(Model):
         pairs = zip(found.transforms, found.examples, strict=True)
         return [transform_points(transform, learned[example]) for transform, example in pairs]
 
-    def _detect(
-        self,
-        search: Search,
-        *,
-        scale_range: tuple[float, float] | None = None,
-        polarity: bool = False,
-        affine: bool = False,
-    ) -> Detections:
-        scales = None if scale_range is None else checks.interval("scale_range", scale_range, 1e-3, 1e3)
-        alignments, flips = [], (1, -1) if search.mirror else (1,)
+    def marks(self, found: Detections) -> list[Marks]:
+        return [Marks(points) for points in self.contours(found)]
+
+    def learned_marks(self, example: int = 0) -> Marks:
+        return Marks(self.learned_contour(example))
+
+    def _detect(self, search: Search[RigidOptions]) -> Detections:
+        scales, polarity, affine = search.options.scale_range, search.options.polarity, search.options.affine
+        alignments, flips = [], (1, -1) if search.options.mirror else (1,)
         for number, contour in enumerate(self._contours):
             radii = self._radii(search, number, scales)
             if radii[0] <= radii[1]:
-                limits = Limits(search.angles, radii, flips, bool(affine), bool(polarity))
+                limits = Limits(search.options.angles, radii, flips, bool(affine), bool(polarity))
                 shading, overruns = self._shadings[number], self._overruns[number]
                 alignments.append(Alignment(number, contour, shading, overruns, limits))
         fits = search_image(search, alignments, self._contours)
@@ -130,7 +119,9 @@ class RigidModel(Model):
         frames, transforms = self.arrays["contour_frames"][fits.contours], pose_transforms(fits.poses)
         transforms[..., :2] /= frames[:, 2, None, None]
         transforms[..., 2] = transform_points(transforms, -frames[:, None, :2])[:, 0]
-        found = self._detections(search, fits.contours, transforms, fits.scores)
+        found = self._detections(
+            search, fits.contours, transforms, fits.scores, ContourEvidence(fits.supported)
+        )
         return replace(found, visible=fits.supported.mean(axis=1))
 
     def _radii(self, search: Search, number: int, scales: tuple[float, float] | None) -> tuple[float, float]:
@@ -138,10 +129,10 @@ class RigidModel(Model):
         radius, boxes = self._contours[number].radius, self.arrays["example_boxes"]
         if scales is not None:
             low, high = scales
-        elif search.size_range is not None:
+        elif search.options.size_range is not None:
             # A negative has no box, so it takes the first example's scales.
             box = boxes[number if number < len(boxes) else 0]
-            low, high = np.divide(search.size_range, (box[2:] - box[:2]).max()) * (0.95, 1.05)
+            low, high = np.divide(search.options.size_range, (box[2:] - box[:2]).max()) * (0.95, 1.05)
         else:
             low, high = max(_SCALES[0], min(_SMALLEST_UNASKED / radius, 0.8)), _SCALES[1]
-        return max(low * radius, SMALLEST_RADIUS), min(high * radius, math.hypot(*search.grey.shape))
+        return max(low * radius, SMALLEST_RADIUS), min(high * radius, math.hypot(*search.image.grey.shape))

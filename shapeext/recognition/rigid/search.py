@@ -7,7 +7,7 @@ from itertools import chain
 
 from shapeext.core.scale_space import ScaleSpace
 from shapeext.core.workers import thread_map, useful_workers
-from shapeext.recognition.model import Search
+from shapeext.recognition.options import Search
 from shapeext.recognition.rigid._proposals import Responses
 from shapeext.recognition.rigid.alignment import Alignment, Fits
 from shapeext.recognition.rigid.contour import Contour
@@ -31,17 +31,19 @@ def search_image(search: Search, alignments: Sequence[Alignment], contours: Sequ
     """Return the fits that reach the search's score and have no better rival."""
     if not alignments:
         return Fits.none()
-    space = ScaleSpace(search.grey, _NOISE_SHARE)
+    space = ScaleSpace(search.image.grey, _NOISE_SHARE)
     plans = [(alignment, ballots(alignment.contour, alignment.limits)) for alignment in alignments]
     cover = list(tiles(space, _levels(plans)))
-    per_tile = useful_workers(search.workers, search.grey.size, _PIXELS_PER_WORKER) if len(cover) == 1 else 1
+    per_tile = (
+        useful_workers(search.workers, search.image.grey.size, _PIXELS_PER_WORKER) if len(cover) == 1 else 1
+    )
     found = thread_map(lambda tile: _search_tile(space, tile, plans, per_tile), cover, search.workers)
     fits = best_explanations(Fits.concatenate(found), contours, search.min_score)
     by_number = {alignment.number: alignment for alignment in alignments}
 
     def finish(fit: Fits) -> Fits:
         alignment = by_number[fit.contours[0]]
-        if not search.mirror and _is_mirror_image(space, alignment, fit, contours):
+        if not search.options.mirror and _is_mirror_image(space, alignment, fit, contours):
             return Fits.none()
         return replace(fit, poses=alignment.polish(space, fit.poses[0])[None])
 

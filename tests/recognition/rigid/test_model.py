@@ -33,7 +33,9 @@ def test_files_and_pickles_give_the_same_model(bracket, tmp_path):
 )
 def test_damaged_arrays_are_refused(bracket, name, damage):
     with pytest.raises(ValueError, match=name):
-        type(bracket)(bracket.labels, 0.5, bracket.arrays | {name: damage(bracket.arrays[name])})
+        type(bracket)(
+            bracket.labels, 0.5, bracket.arrays | {name: damage(bracket.arrays[name])}, bracket.parameters
+        )
 
 
 def test_an_example_without_a_contour_is_refused_and_such_a_negative_ignored():
