@@ -47,7 +47,8 @@ class BuildKernels(build_ext):
                 built
                 for target, flags in (ARM_TARGETS if is_arm else X86_TARGETS).items()
                 for built in self.compiler.compile(
-                    ["csrc/target.c"],
+                    sorted(path.as_posix() for path in Path("csrc").rglob("target.c")),
+                    include_dirs=["csrc"],
                     output_dir=str(Path(self.build_temp, target)),
                     macros=[("SX_TARGET", target)],
                     extra_postargs=FLAGS + flags,
@@ -58,14 +59,15 @@ class BuildKernels(build_ext):
 
 def extension(source):
     name = ".".join(source.with_suffix("").parts)
-    kernel_files = sorted(path.as_posix() for path in Path("csrc").glob("*.[ch]"))
+    kernel_files = sorted(path.as_posix() for path in Path("csrc").rglob("*.[ch]"))
+    method_headers = [path.as_posix() for path in Path("csrc", source.parent.name).glob("*.h")]
     return Extension(
         name,
         [source.as_posix(), *(["csrc/dispatch.c"] if name == KERNELS else [])],
         include_dirs=["csrc", "shapeext/include"],
         define_macros=[("Py_LIMITED_API", "0x030B0000")] if ABI3 else [],
         py_limited_api=ABI3,
-        depends=kernel_files if name == KERNELS else HEADERS,
+        depends=kernel_files if name == KERNELS else HEADERS + method_headers,
         extra_compile_args=FLAGS,
     )
 

@@ -31,15 +31,8 @@ enum {
     SX_KEY_ROW_SHIFT = 7,
     SX_KEY_COLUMN_SHIFT = 10,
     SX_FULL_ENTROPY = 65535, /* stands for the logarithm of the number of bins */
-    SX_ORIENTATIONS = 12, /* of a cell, over half a turn */
-    SX_CELL_SAMPLES = 8,  /* along a side of a cell, at most */
-    SX_SHIFTS = 5,        /* positions of a template's part, on each axis */
     SX_ANGLE_STEPS = 4096,
     SX_OFFSET_STEPS = 62,
-    SX_CONTOUR_POINTS = 512, SX_UNKNOWNS = 7,
-    SX_MAP_FRAME = 5, /* empty pixels round an edge map */
-    SX_VOTE_COLUMNS = 64, SX_VOTE_ROWS = 4, /* positions that are voted for together */
-    SX_VOTE_GROUP = 16, SX_VOTE_GROUPS = 3, /* contour points that vote for a pose */
     SX_PATCH_RADIUS = 48, /* the content's r.m.s. radius in a signature's patch */
     SX_JOINT_BINS = 850,
     SX_CODE_LENGTH = 128,
@@ -90,33 +83,6 @@ typedef struct {
     float log_origin, per_ring, turn;
 } sx_annulus;
 
-/* A window of rows x columns cells. A template has SX_SHIFTS - 1 fewer of each, and is stored with the
- * window's row length, padded with zeros to `length`, a multiple of 16. */
-typedef struct {
-    int rows, columns, length;
-} sx_layout;
-
-/* Contour points by pixel, inside their frame. `directions` holds the map twice, by rows and then by
- * columns, as 128 + the angle in 128ths of a turn. Both arrays are 0 where there is no point. */
-typedef struct {
-    int width, height;
-    const uint32_t *codes;
-    const uint8_t *directions;
-} sx_edge_map;
-
-/* From a unit contour to a level's pixels; `flip` is the determinant's sign. A contour is four rows of
- * SX_CONTOUR_POINTS: x, y and the unit normal. Kernels take a multiple of 16 of its points. */
-typedef struct {
-    float x, y, xx, xy, yx, yy, swell, flip;
-    int polarity;
-} sx_placement;
-
-/* Placed points about their centre, their distance to the nearest parallel edge, and its fit from 0 to 1. */
-typedef struct {
-    float x[SX_CONTOUR_POINTS], y[SX_CONTOUR_POINTS], nx[SX_CONTOUR_POINTS], ny[SX_CONTOUR_POINTS];
-    float gap[SX_CONTOUR_POINTS], support[SX_CONTOUR_POINTS];
-} sx_matches;
-
 /* How an image becomes a surface; `taps` is the centre and one side of a Gaussian. */
 typedef struct {
     const float *taps;
@@ -145,6 +111,8 @@ typedef struct {
 
 typedef struct {
     const char *name;
+    const struct sx_category_kernels *category; /* category/category.h */
+    const struct sx_rigid_kernels *rigid;       /* rigid/rigid.h */
 
     /* scale_space.c */
     int (*resample)(const sx_image *image, const sx_grid *grid, float pole, float *out, ptrdiff_t stride);
@@ -163,15 +131,6 @@ typedef struct {
     int (*reach_floor)(const int16_t *bounds, const int16_t *floor, int width, int y, sx_pixel *out);
     int (*rivals)(const int16_t *origin, ptrdiff_t stride, sx_pixel corner, int width, int height, int16_t value, sx_pixel *out);
 
-    /* templates.c */
-    int (*gradient_cells)(const float *patch, ptrdiff_t stride, int columns, int rows, int size, float *cells);
-    void (*correlate)(const float *cells, const sx_layout *layout, const float *weights, float *out);
-    float (*flex)(const float *responses, const sx_layout *layout, const float *shares, float penalty, float ceiling,
-                  float *scratch);
-
-    /* products.c */
-    void (*products)(const float *rows, int depth, const float *block, float *out);
-
     /* neighbours.c */
     int (*neighbours)(const sx_contours *contours, float x, float y, float reach, const sx_neighbours *out);
     int (*weigh)(const sx_neighbours *near, int count, float radius, float width);
@@ -179,16 +138,6 @@ typedef struct {
     /* ellipses.c */
     void (*rectify)(const sx_neighbours *near, int count, const sx_ellipse *ellipse);
     float (*ellipse_equations)(const sx_neighbours *near, int count, const sx_ellipse *ellipse, float width, float sums[5][6]);
-
-    /* votes.c */
-    void (*vote)(const uint8_t *corner, ptrdiff_t stride, const int32_t *offsets, int poses, int least,
-                 uint8_t *best, uint8_t *low, uint8_t *high);
-
-    /* alignment.c */
-    void (*match)(const sx_edge_map *edges, const sx_placement *to, const float *contour, int count,
-                  float tolerance, const float *aside, sx_matches *out);
-    float (*normal_equations)(const sx_matches *matches, int count, float radius, int unknowns,
-                              float sums[SX_UNKNOWNS][SX_UNKNOWNS + 1]);
 
     /* annulus.c */
     void (*annulus)(const sx_neighbours *near, int count, const sx_annulus *shape, void *scratch, float *bins);

@@ -1,21 +1,13 @@
-/* One build of every kernel. setup.py compiles this file once per instruction set, named SX_TARGET. */
-#include <math.h>
-#include <stdlib.h>
-
-#include "kernels.h"
-#include "vector.h"
+/* One build of the shared kernels, and the table that leads to all. */
+#include "target.h"
 #include "rows.h"
 
 #include "scale_space.c"
 #include "edges.c"
 #include "saliency.c"
 #include "peaks.c"
-#include "templates.c"
-#include "products.c"
 #include "neighbours.c"
 #include "ellipses.c"
-#include "votes.c"
-#include "alignment.c"
 #include "annulus.c"
 #include "distances.c"
 #include "smoothing.c"
@@ -25,11 +17,14 @@
 
 #define QUOTE(name) #name
 #define NAME(target) QUOTE(target)
-#define JOIN(prefix, name) prefix##name
-#define TABLE(target) JOIN(sx_kernels_, target)
 
-const sx_kernels TABLE(SX_TARGET) = {
+extern const struct sx_category_kernels TABLE(sx_category_kernels_);
+extern const struct sx_rigid_kernels TABLE(sx_rigid_kernels_);
+
+const sx_kernels TABLE(sx_kernels_) = {
     .name = NAME(SX_TARGET),
+    .category = &TABLE(sx_category_kernels_),
+    .rigid = &TABLE(sx_rigid_kernels_),
     .resample = resample,
     .moments = moments,
     .thin = thin,
@@ -38,17 +33,10 @@ const sx_kernels TABLE(SX_TARGET) = {
     .raise_floor = raise_floor,
     .reach_floor = reach_floor,
     .rivals = rivals,
-    .gradient_cells = gradient_cells,
-    .correlate = correlate,
-    .flex = flex,
-    .products = products,
     .neighbours = neighbours,
     .weigh = weigh,
     .rectify = rectify,
     .ellipse_equations = ellipse_equations,
-    .vote = vote,
-    .match = match,
-    .normal_equations = normal_equations,
     .annulus = annulus,
     .overlaps = overlaps,
     .convolve = convolve,

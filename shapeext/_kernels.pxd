@@ -11,13 +11,8 @@ cdef extern from "kernels.h" nogil:
         SX_FULL_ENTROPY
         SX_KEY_ROW_SHIFT
         SX_KEY_COLUMN_SHIFT
-        SX_ORIENTATIONS
-        SX_CELL_SAMPLES
-        SX_SHIFTS
         SX_ANGLE_STEPS
         SX_OFFSET_STEPS
-        SX_CONTOUR_POINTS, SX_UNKNOWNS, SX_MAP_FRAME
-        SX_VOTE_COLUMNS, SX_VOTE_ROWS, SX_VOTE_GROUP, SX_VOTE_GROUPS
         SX_PATCH_RADIUS
         SX_JOINT_BINS
         SX_CODE_LENGTH
@@ -67,21 +62,6 @@ cdef extern from "kernels.h" nogil:
         int rings, sectors, orientations
         float log_origin, per_ring, turn
 
-    ctypedef struct sx_layout:
-        int rows, columns, length
-
-    ctypedef struct sx_edge_map:
-        int width, height
-        const uint32_t* codes
-        const uint8_t* directions
-
-    ctypedef struct sx_placement:
-        float x, y, xx, xy, yx, yy, swell, flip
-        int polarity
-
-    ctypedef struct sx_matches:
-        float* support
-
     ctypedef struct sx_surface:
         const float* taps
         int radius
@@ -102,6 +82,8 @@ cdef extern from "kernels.h" nogil:
 
     ctypedef struct sx_kernels:
         const char* name
+        const void* category
+        const void* rigid
         int (*resample)(const sx_image*, const sx_grid*, float, float*, ptrdiff_t) nogil
         int (*moments)(const sx_image*, double*) nogil
         int (*thin)(
@@ -112,19 +94,10 @@ cdef extern from "kernels.h" nogil:
         void (*raise_floor)(int16_t*, ptrdiff_t, int, int, int16_t) nogil
         int (*reach_floor)(const int16_t*, const int16_t*, int, int, sx_pixel*) nogil
         int (*rivals)(const int16_t*, ptrdiff_t, sx_pixel, int, int, int16_t, sx_pixel*) nogil
-        int (*gradient_cells)(const float*, ptrdiff_t, int, int, int, float*) nogil
-        void (*correlate)(const float*, const sx_layout*, const float*, float*) nogil
-        float (*flex)(const float*, const sx_layout*, const float*, float, float, float*) nogil
-        void (*products)(const float*, int, const float*, float*) nogil
         int (*neighbours)(const sx_contours*, float, float, float, const sx_neighbours*) nogil
         int (*weigh)(const sx_neighbours*, int, float, float) nogil
         void (*rectify)(const sx_neighbours*, int, const sx_ellipse*) nogil
         float (*ellipse_equations)(const sx_neighbours*, int, const sx_ellipse*, float, float[][6]) nogil
-        void (*vote)(const uint8_t*, ptrdiff_t, const int32_t*, int, int, uint8_t*, uint8_t*, uint8_t*) nogil
-        void (*match)(
-            const sx_edge_map*, const sx_placement*, const float*, int, float, const float*, sx_matches*
-        ) nogil
-        float (*normal_equations)(const sx_matches*, int, float, int, float[][8]) nogil
         void (*annulus)(const sx_neighbours*, int, const sx_annulus*, void*, float*) nogil
         void (*overlaps)(const float*, const int32_t*, int, const float*, float*) nogil
         int (*convolve)(const sx_image*, const float*, int, float*) nogil

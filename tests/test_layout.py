@@ -13,7 +13,7 @@ ALLOWED = {
     "features": {"core", "io"},
     "recognition": {"core", "io", "features"},
     "retrieval": {"core", "io", "features"},
-    "plot": {"core", "io", "features", "recognition", "retrieval"},
+    "plot": {"core", "io", "features", "recognition", "retrieval", "inspection"},
 }
 
 

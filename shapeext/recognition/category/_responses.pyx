@@ -6,7 +6,8 @@ from libc.math cimport INFINITY
 from libc.stdint cimport int64_t
 from libc.string cimport memcpy
 
-from shapeext._kernels cimport SX_ORIENTATIONS, SX_SHIFTS, Memory, allocate, kernels, sx_layout
+from shapeext._kernels cimport Memory, allocate
+from shapeext.recognition.category._vector cimport SX_ORIENTATIONS, SX_SHIFTS, sx_layout, category_kernels
 
 SHIFTS = SX_SHIFTS
 cdef enum:
@@ -38,8 +39,8 @@ cdef class Comparison:
             for i in range(out.shape[0]):
                 cells = self.padded(i)
                 for j in range(out.shape[1]):
-                    kernels().correlate(cells, &self.layout, &templates[j, 0, 0], self.responses)
-                    out[i, j] = kernels().flex(self.responses, &self.layout, &shares[0], penalty, ceiling,
+                    category_kernels().correlate(cells, &self.layout, &templates[j, 0, 0], self.responses)
+                    out[i, j] = category_kernels().flex(self.responses, &self.layout, &shares[0], penalty, ceiling,
                                                <float*>scratch.start)
         return out.base
 
@@ -62,7 +63,7 @@ cdef class Comparison:
         cdef Py_ssize_t i
         with nogil:
             for i in range(moves.shape[0]):
-                kernels().correlate(self.padded(i), &self.layout, &template[0, 0], self.responses)
+                category_kernels().correlate(self.padded(i), &self.layout, &template[0, 0], self.responses)
                 for shift in range(SX_SHIFTS * SX_SHIFTS):
                     for row in range(rows):
                         j = (shift // SX_SHIFTS * rows + row) * wide + shift % SX_SHIFTS * columns
@@ -70,12 +71,12 @@ cdef class Comparison:
                                self.responses + shift * self.layout.length + row * self.layout.columns,
                                columns * sizeof(float))
                 for first in range(0, tall, 4):
-                    kernels().products(by_axis + first * wide, wide, &across[0, 0],
+                    category_kernels().products(by_axis + first * wide, wide, &across[0, 0],
                                        moved_across + first * BLOCK)
                 best = totals[i]
                 for row in range(costs.shape[0]):
                     if row % 4 == 0:
-                        kernels().products(&down[row, 0], tall, moved_across, moved[0])
+                        category_kernels().products(&down[row, 0], tall, moved_across, moved[0])
                     for j in range(costs.shape[1]):
                         if moved[row % 4][j] - costs[row, j] > best:
                             best, moves[i] = moved[row % 4][j] - costs[row, j], row * costs.shape[1] + j

@@ -5,7 +5,7 @@ import numpy as np
 from libc.math cimport sqrtf
 from libc.stdint cimport int64_t
 
-from shapeext._kernels cimport kernels
+from shapeext.recognition.category._vector cimport category_kernels
 from shapeext._ranking cimport insert
 
 from shapeext._kernels import cache_aligned
@@ -41,7 +41,7 @@ def whiten(const float[:, ::1] descriptors, const float[::1] mean, const float[:
             for row in range(min(4, count - first)):
                 for i in range(depth):
                     rows[row, i] = sqrtf(descriptors[first + row, i]) - mean[i]
-            kernels().products(&rows[0, 0], depth, &projection[0, 0, 0], &out[first, 0])
+            category_kernels().products(&rows[0, 0], depth, &projection[0, 0, 0], &out[first, 0])
         for row in range(count):
             for i in range(8):
                 squares[i] = 0
@@ -70,7 +70,7 @@ def most_similar(queries, const float[:, :, ::1] blocks, int k, float least):
     with nogil:
         for block in range(blocks.shape[0]):
             for first in range(0, count, 4):
-                kernels().products(&rows[first, 0], BLOCK, &blocks[block, 0, 0], &dots[0][0])
+                category_kernels().products(&rows[first, 0], BLOCK, &blocks[block, 0, 0], &dots[0][0])
                 for row in range(first, first + ROWS):
                     for quarter in range(0, BLOCK, 16):
                         bar, passed = -negated[row, k - 1], 0

@@ -4,7 +4,8 @@ import numpy as np
 
 from libc.math cimport ceil, cos, log2, sin, sqrtf
 
-from shapeext._kernels cimport SX_CELL_SAMPLES, SX_ORIENTATIONS, Plane, check_memory, kernels, sx_grid
+from shapeext._kernels cimport Plane, check_memory, kernels, sx_grid
+from shapeext.recognition.category._vector cimport SX_CELL_SAMPLES, SX_ORIENTATIONS, category_kernels
 
 ORIENTATIONS, CELL_SAMPLES = SX_ORIENTATIONS, SX_CELL_SAMPLES
 
@@ -35,7 +36,7 @@ def cut_cells(space, const double[:, ::1] frames, int rows, int columns, int siz
         with nogil:
             cut_patch(plane, (frame[X] - left) / step, (frame[Y] - top) / step, frame[ACROSS] / step,
                       frame[DOWN] / step, frame[ANGLE], width, patch)
-            check_memory(kernels().gradient_cells(&patch[0, 0], patch.shape[1], columns, rows, size, cells))
+            check_memory(category_kernels().gradient_cells(&patch[0, 0], patch.shape[1], columns, rows, size, cells))
             normalise(cells, rows, columns, faint, &energies[0, 0], &energies[1, 0])
             subtract_mean(cells, rows, columns, &mean[0], frame, size, image_width, image_height)
     return out.base

@@ -5,7 +5,9 @@ import numpy as np
 from libc.math cimport cos, log2, sin
 from libc.string cimport memcpy
 
-from shapeext._kernels cimport SX_CONTOUR_POINTS, SX_UNKNOWNS, kernels, sx_matches, sx_placement
+from shapeext.recognition.rigid._vector cimport (
+    SX_CONTOUR_POINTS, SX_UNKNOWNS, sx_matches, sx_placement, rigid_kernels
+)
 from shapeext._solver cimport solve
 from shapeext.recognition.rigid._edge_map cimport EdgeMap
 
@@ -85,7 +87,7 @@ cdef class Aligner:
         # The level that is blurred as the scene's is, so that both move their edges alike.
         cdef double level = 2 * log2(self.finest / radius) + 0.5
         cdef int nearest = <int>min(level, self.contour.shape[0] - 1) if level > 0 else 0
-        kernels().match(&self.edges.map, &placement, &self.contour[nearest, 0, 0], count, tolerance, aside,
+        rigid_kernels().match(&self.edges.map, &placement, &self.contour[nearest, 0, 0], count, tolerance, aside,
                         matches)
 
     cdef double improve(self, double* pose, int count, float tolerance, const double* least,
@@ -96,7 +98,7 @@ cdef class Aligner:
         cdef int j, unknowns = SX_UNKNOWNS if least[STRETCH] < greatest[STRETCH] else STRETCH
         cdef double radius = pose[RADIUS] / self.step, c, s
         self.match(pose, count, tolerance, NULL, &matches)
-        cdef double support = kernels().normal_equations(&matches, count, radius, unknowns, sums)
+        cdef double support = rigid_kernels().normal_equations(&matches, count, radius, unknowns, sums)
 
         sums[SWELL][SWELL] += SWELL_PULL * count
         sums[SWELL][UNKNOWNS] -= SWELL_PULL * count * pose[SWELL] * radius

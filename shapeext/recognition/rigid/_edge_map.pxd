@@ -1,4 +1,4 @@
-from shapeext._kernels cimport sx_edge_map
+from shapeext.recognition.rigid._vector cimport sx_edge_map
 from shapeext.features._edges cimport Contours
 
 

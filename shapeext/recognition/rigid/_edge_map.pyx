@@ -4,8 +4,8 @@ import numpy as np
 
 from libc.stdint cimport uint8_t, uint32_t
 
-from shapeext._kernels cimport (SX_ANGLE_STEPS, SX_BAND, SX_KEY_COLUMN_SHIFT, SX_KEY_ROW_SHIFT,
-                                SX_MAP_FRAME)
+from shapeext._kernels cimport SX_ANGLE_STEPS, SX_BAND, SX_KEY_COLUMN_SHIFT, SX_KEY_ROW_SHIFT
+from shapeext.recognition.rigid._vector cimport SX_MAP_FRAME
 
 
 cdef class EdgeMap:

@@ -5,9 +5,10 @@ import numpy as np
 from libc.stdint cimport int32_t, uint8_t, uint32_t
 from libc.string cimport memcpy
 
-from shapeext._kernels cimport (SX_ANGLE_STEPS, SX_BAND, SX_KEY_COLUMN_SHIFT, SX_KEY_ROW_SHIFT,
-                                SX_OFFSET_STEPS, SX_VOTE_COLUMNS, SX_VOTE_GROUP, SX_VOTE_GROUPS,
-                                SX_VOTE_ROWS, kernels)
+from shapeext._kernels cimport SX_ANGLE_STEPS, SX_BAND, SX_KEY_COLUMN_SHIFT, SX_KEY_ROW_SHIFT, SX_OFFSET_STEPS
+from shapeext.recognition.rigid._vector cimport (
+    SX_VOTE_COLUMNS, SX_VOTE_GROUP, SX_VOTE_GROUPS, SX_VOTE_ROWS, rigid_kernels
+)
 from shapeext.recognition.rigid._edge_map cimport EdgeMap
 
 cdef enum:
@@ -150,7 +151,7 @@ cdef class Responses:
                 for block_column in range(blocks):
                     x, y = left + block_column * SX_VOTE_COLUMNS, top + block_row * SX_VOTE_ROWS
                     if self.edges_near(PACE * x, PACE * y, reach) >= FEWEST_EDGES:
-                        kernels().vote(&self.planes[0, MARGIN + PACE * y, MARGIN // PACE + x], stride,
+                        rigid_kernels().vote(&self.planes[0, MARGIN + PACE * y, MARGIN // PACE + x], stride,
                                        &offsets[0, 0], poses, per_group, &best[0, y + 1, x + 1],
                                        &best[1, y + 1, x + 1], &best[2, y + 1, x + 1])
             for y in range(top, bottom):

@@ -1,0 +1,47 @@
+/* The kernels of the rigid method, under the rules of kernels.h. */
+#ifndef SX_RIGID_H
+#define SX_RIGID_H
+
+#include "kernels.h"
+
+enum {
+    SX_CONTOUR_POINTS = 512, SX_UNKNOWNS = 7,
+    SX_MAP_FRAME = 5, /* empty pixels round an edge map */
+    SX_VOTE_COLUMNS = 64, SX_VOTE_ROWS = 4, /* positions that are voted for together */
+    SX_VOTE_GROUP = 16, SX_VOTE_GROUPS = 3, /* contour points that vote for a pose */
+};
+
+/* Contour points by pixel, inside their frame. `directions` holds the map twice, by rows and then by
+ * columns, as 128 + the angle in 128ths of a turn. Both arrays are 0 where there is no point. */
+typedef struct {
+    int width, height;
+    const uint32_t *codes;
+    const uint8_t *directions;
+} sx_edge_map;
+
+/* From a unit contour to a level's pixels; `flip` is the determinant's sign. A contour is four rows of
+ * SX_CONTOUR_POINTS: x, y and the unit normal. Kernels take a multiple of 16 of its points. */
+typedef struct {
+    float x, y, xx, xy, yx, yy, swell, flip;
+    int polarity;
+} sx_placement;
+
+/* Placed points about their centre, their distance to the nearest parallel edge, and its fit from 0 to 1. */
+typedef struct {
+    float x[SX_CONTOUR_POINTS], y[SX_CONTOUR_POINTS], nx[SX_CONTOUR_POINTS], ny[SX_CONTOUR_POINTS];
+    float gap[SX_CONTOUR_POINTS], support[SX_CONTOUR_POINTS];
+} sx_matches;
+
+typedef struct sx_rigid_kernels {
+    /* votes.c */
+    void (*vote)(const uint8_t *corner, ptrdiff_t stride, const int32_t *offsets, int poses, int least,
+                 uint8_t *best, uint8_t *low, uint8_t *high);
+
+    /* alignment.c */
+    void (*match)(const sx_edge_map *edges, const sx_placement *to, const float *contour, int count,
+                  float tolerance, const float *aside, sx_matches *out);
+    float (*normal_equations)(const sx_matches *matches, int count, float radius, int unknowns,
+                              float sums[SX_UNKNOWNS][SX_UNKNOWNS + 1]);
+} sx_rigid_kernels;
+
+#endif

@@ -1,0 +1,12 @@
+/* One build of the rigid method's kernels. */
+#include "target.h"
+#include "rigid.h"
+
+#include "votes.c"
+#include "alignment.c"
+
+const sx_rigid_kernels TABLE(sx_rigid_kernels_) = {
+    .vote = vote,
+    .match = match,
+    .normal_equations = normal_equations,
+};

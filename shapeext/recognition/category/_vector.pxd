@@ -1,0 +1,23 @@
+from libc.stddef cimport ptrdiff_t
+
+from shapeext._kernels cimport kernels
+
+
+cdef extern from "category/category.h" nogil:
+    enum:
+        SX_ORIENTATIONS
+        SX_CELL_SAMPLES
+        SX_SHIFTS
+
+    ctypedef struct sx_layout:
+        int rows, columns, length
+
+    ctypedef struct sx_category_kernels:
+        int (*gradient_cells)(const float*, ptrdiff_t, int, int, int, float*) nogil
+        void (*correlate)(const float*, const sx_layout*, const float*, float*) nogil
+        float (*flex)(const float*, const sx_layout*, const float*, float, float, float*) nogil
+        void (*products)(const float*, int, const float*, float*) nogil
+
+
+cdef inline const sx_category_kernels* category_kernels() noexcept nogil:
+    return <const sx_category_kernels*>kernels().category
