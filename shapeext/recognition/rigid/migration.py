@@ -4,7 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from shapeext.recognition.rigid.patches import no_patches
+
 
 def from_format_1(arrays: dict[str, np.ndarray]) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
     """Return the arrays and parameters of a model that was stored in format 1."""
-    return arrays, {}
+    return arrays | no_patches(len(arrays["contour_frames"])), {}

@@ -14,6 +14,7 @@ from shapeext.recognition.detections import Detections, Evidence
 from shapeext.recognition.model import Marks, Model
 from shapeext.recognition.options import Search, Thresholds
 from shapeext.recognition.parameters import Parameters
+from shapeext.recognition.rigid import patches
 from shapeext.recognition.rigid.alignment import Alignment
 from shapeext.recognition.rigid.contour import (
     FARTHEST,
@@ -62,6 +63,7 @@ class RigidModel(Model):
         "contour_frames": ("f8", "contours", 4),
         "shading_lattices": ("f8", "contours", 2, 3),
         "shading_slopes": ("f4", "contours", LATTICE, LATTICE, 2),
+        **patches.SCHEMA,
     }
 
     def __init__(
@@ -85,6 +87,15 @@ class RigidModel(Model):
         shadings = zip(self.arrays["shading_lattices"], self.arrays["shading_slopes"], strict=True)
         self._shadings = [Shading(*shading) for shading in shadings]
         self._overruns = list(map(Overruns, self._contours))
+        self._patches = patches.Patches(self.arrays)
+
+    def example_patch(self, example: int = 0) -> patches.Patch:
+        """Return the pixels that the model keeps of a training example."""
+        examples = len(self.arrays["example_labels"])
+        patch = self._patches.get(checks.integer("example", example, 0, examples - 1))
+        if patch is None:
+            raise ValueError("this model was saved in format 1, without its examples' pixels: train it again")
+        return patch
 
     def learned_contour(self, example: int = 0) -> np.ndarray:
         """Return the (K, 2) contour points of a training example, in its own image and in no order."""

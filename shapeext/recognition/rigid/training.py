@@ -8,6 +8,7 @@ from shapeext.recognition.model import catalogue
 from shapeext.recognition.parameters import Parameters
 from shapeext.recognition.rigid.contour import Crop, learn_contour
 from shapeext.recognition.rigid.model import RigidModel
+from shapeext.recognition.rigid.patches import pack_patches
 from shapeext.recognition.rigid.scoring import CREDIBLE
 from shapeext.recognition.rigid.shading import learn_shading
 
@@ -28,4 +29,5 @@ def train_rigid(specimens: list[Specimen], negatives: list[Specimen], workers: i
         "shading_lattices": np.array([shading.lattice for shading in shadings]),
         "shading_slopes": np.array([shading.slopes for shading in shadings]),
     }
+    arrays |= pack_patches([each for each, kept in zip(specimens + negatives, learned, strict=True) if kept])
     return RigidModel(labels, CREDIBLE, arrays, Parameters())
