@@ -1,1 +1,1 @@
-"""The local page that `shapeext browse` serves."""
+"""Local pages: the server that they share, and a folder for each."""

@@ -1,15 +1,12 @@
 import os
-import re
-import shutil
-import subprocess
-import sys
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import shapeext as sx
-from shapeext.web.app import create_app
+from shapeext.web.browse.app import create_app
 from tests.retrieval.pictures import photo, write_photos
+from tests.web.pages import browser_page, needs_chromium, serving
 
 MARKUP = "<img src=x onerror=alert(1)>"
 DROP = """bytes => {
@@ -28,39 +25,26 @@ def index(tmp_path):
         yield index
 
 
-def test_only_indexed_images_are_served_and_only_to_this_page(index, tmp_path):
-    client = create_app(index).test_client()
+def test_only_indexed_images_are_served_and_only_with_the_token(index, tmp_path):
+    app = create_app(index)
     photo("coins").save(tmp_path / "photos" / "private.png")
     index.add_signatures([str(tmp_path / "photos" / "private.png")], [sx.signature(photo("coins"))])
 
-    def status(name, route="images", **headers):
-        return client.get(f"/{route}/{os.fsencode(tmp_path / name).hex()}", headers=headers).status_code
+    def status(path, token=app.config["TOKEN"]):
+        return app.test_client().get(path, query_string={"token": token}).status_code
 
-    assert status("photos/coins.png") == status("photos/coins.png", Host="127.0.0.1:8123") == 200
-    assert status("photos/private.png") == status("photos/private.png", "search") == status("index.db") == 404
-    assert status("photos/coins.png", Host="other.invalid") == 400
-    assert status("photos/coins.png", **{"Sec-Fetch-Site": "cross-site"}) == 403
-    assert client.get("/", headers={"Host": "other.invalid"}).status_code == 400
-    assert client.get("/images/not-hexadecimal").status_code == 400
-
-
-@pytest.fixture
-def address(index):
-    command = [sys.executable, "-m", "shapeext", "browse", index.path, "--no-open"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            yield re.search(r"http://127\.0\.0\.1:\d+/", server.stdout.readline())[0]
-        finally:
-            server.terminate()
+    listed, private = (os.fsencode(tmp_path / "photos" / name).hex() for name in ("coins.png", "private.png"))
+    for path in "/", "/entries/0", f"/images/{listed}", f"/search/{listed}":
+        assert (status(path), status(path, token="")) == (200, 403)
+    assert status("/duplicates/0", token="") == 403
+    assert status(f"/images/{private}") == status(f"/search/{private}") == 404
+    assert status(f"/images/{os.fsencode(index.path).hex()}") == 404
+    assert status("/images/not-hexadecimal") == 400
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")
-def test_the_page_in_chromium(address, tmp_path):
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        troubles = []
-        page.on("pageerror", lambda error: troubles.append(error))
-        page.on("dialog", lambda dialog: troubles.append(dialog))
+@needs_chromium
+def test_the_page_in_chromium(index, tmp_path):
+    with serving("browse", index.path) as (_, address), browser_page() as page:
         names = page.locator(".hits .name")
 
         page.goto(address)
@@ -85,4 +69,3 @@ def test_the_page_in_chromium(address, tmp_path):
         name = page.locator(".group .name").first
         name.evaluate("span => { span.textContent = 'a_long_name_'.repeat(6) }")
         assert name.evaluate("span => span.scrollWidth <= span.clientWidth && span.clientWidth < 400")
-        assert not troubles

@@ -1,7 +1,6 @@
 """The page's server. It changes nothing, and shows no file that the index does not list."""
 
 import io
-import logging
 import os
 import tempfile
 import threading
@@ -11,36 +10,20 @@ from typing import Any
 
 import numpy as np
 from flask import Flask, Response, abort, request
-from waitress.server import create_server
-from werkzeug.exceptions import HTTPException
 
 from shapeext.plot.previews import preview
 from shapeext.retrieval.index import Index
 from shapeext.retrieval.spectrum import shape_spectrum
 from shapeext.retrieval.store import Key
+from shapeext.web.server import local_app
 
 _PAGE = 60
 _HITS = 24
 _PREVIEW_SIDE = 320
-_LARGEST_UPLOAD = 256 << 20
-_HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; img-src 'self' blob: data:; frame-ancestors 'none'",
-    "Cross-Origin-Resource-Policy": "same-origin",
-    "X-Content-Type-Options": "nosniff",
-}
-
-
-def listen(index: Index, port: int, workers: int | None) -> tuple[Any, str]:
-    """Listen on the loopback interface; return the server, which waits for `run`, and its address."""
-    logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a page of pictures always queues
-    server: Any = create_server(create_app(index, workers), host="127.0.0.1", port=port)
-    return server, f"http://127.0.0.1:{server.effective_port}/"
 
 
 def create_app(index: Index, workers: int | None = None) -> Flask:
-    app = Flask(__name__)
-    # Another site could point its own name at this address, and read the answers.
-    app.config.update(TRUSTED_HOSTS=["127.0.0.1", "localhost"], MAX_CONTENT_LENGTH=_LARGEST_UPLOAD)
+    app = local_app(__name__)
     keys = index.entries().keys
     find_groups, grouping = cache(lambda: index.duplicates(workers=workers)), threading.Lock()
 
@@ -59,28 +42,6 @@ def create_app(index: Index, workers: int | None = None) -> Flask:
             for key, distance, label in zip(hits.keys, hits.distances.tolist(), hits.labels, strict=True)
         ]
         return {"spectrum": _spectrum(path), "hits": cards}
-
-    @app.before_request
-    def refuse_other_sites() -> None:
-        if request.path != "/" and request.headers.get("Sec-Fetch-Site") in ("cross-site", "same-site"):
-            abort(403, "Only this page may ask.")
-
-    @app.after_request
-    def add_headers(response: Response) -> Response:
-        response.headers.update(_HEADERS)
-        return response
-
-    @app.errorhandler(HTTPException)
-    @app.errorhandler(OSError)
-    @app.errorhandler(ValueError)
-    def explain(error: Exception) -> tuple[dict[str, Any], int]:
-        if isinstance(error, HTTPException):
-            return {"error": error.description}, error.code or 500
-        return {"error": str(error)}, 400
-
-    @app.get("/")
-    def page() -> Response:
-        return app.send_static_file("index.html")
 
     @app.get("/entries/<int:start>")
     def entries(start: int) -> dict[str, Any]:

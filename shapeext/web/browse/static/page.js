@@ -1,4 +1,6 @@
 // Names and labels reach the page only through textContent and title, so that they stay text.
+import { address, ask as askServer } from "/shared/server.js";
+
 const main = document.querySelector("main");
 const status = document.querySelector("#status");
 const more = document.querySelector("#more");
@@ -10,11 +12,8 @@ function say(text, isError = false) {
   status.classList.toggle("error", isError);
 }
 
-async function ask(url, options) {
-  const response = await fetch(url, { ...options, signal: view.signal });
-  const answer = await response.json();
-  if (!response.ok) throw new Error(answer.error);
-  return answer;
+function ask(path, options) {
+  return askServer(path, { ...options, signal: view.signal });
 }
 
 function report(error) {
@@ -38,7 +37,7 @@ function append(tag, properties) {
 function card({ id, key, source, note, spectrum }, querySpectrum = []) {
   const element = document.querySelector("#card").content.firstElementChild.cloneNode(true);
   if (id) element.href = `#search/${id}`;
-  if (id || source) element.querySelector("img").src = source ?? `/images/${id}`;
+  if (id || source) element.querySelector("img").src = source ?? address(`/images/${id}`);
   element.title = key;
   element.querySelector(".name").textContent = key.split("/").pop();
   element.querySelector(".note").textContent = note ?? key.split("/").at(-2) ?? "";
