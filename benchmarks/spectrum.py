@@ -5,7 +5,7 @@ from scipy import ndimage
 
 import shapeext as sx
 from benchmarks.ranking import labelled, leave_one_out
-from shapeext.retrieval.distances import METRICS
+from shapeext.retrieval.describing.distances import METRICS
 
 
 def turned_spectrum(image, degrees):

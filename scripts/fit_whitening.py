@@ -1,4 +1,4 @@
-"""Rebuild shapeext/retrieval/whitening.npz. Raise `signatures.VERSION` whenever the file changes.
+"""Rebuild shapeext/retrieval/describing/whitening.npz. Raise `signatures.VERSION` whenever the file changes.
 
 Scenes are collages of scikit-image's bundled pictures. Each is seen three times, with changes of view and
 light. The projection keeps the directions in which scenes differ most, relative to views of one scene:
@@ -13,7 +13,7 @@ from PIL import Image, ImageDraw
 from scipy import linalg, ndimage
 
 import shapeext as sx
-from shapeext.retrieval.signatures import LENGTH, WHITENING_FILE, joint_spectra
+from shapeext.retrieval.describing.signatures import LENGTH, WHITENING_FILE, joint_spectra
 
 SCENES, VIEWS = 3000, 3
 SCENE_SIDE, VIEW_SIDE = 256, 160

@@ -32,14 +32,14 @@ from .recognition.model import Model as Model
 from .recognition.training import load_model as load_model
 from .recognition.training import train as train
 from .recognition.voting import Votes as Votes
-from .retrieval.clusters import NearestCluster as NearestCluster
-from .retrieval.distances import spectrum_distance as spectrum_distance
-from .retrieval.index import Index as Index
-from .retrieval.recipe import SpectrumSettings as SpectrumSettings
-from .retrieval.results import Hits as Hits
-from .retrieval.signatures import signature as signature
-from .retrieval.spectrum import CurvatureMaps as CurvatureMaps
-from .retrieval.spectrum import curvature_maps as curvature_maps
-from .retrieval.spectrum import shape_spectrum as shape_spectrum
+from .retrieval.describing.describers import SpectrumSettings as SpectrumSettings
+from .retrieval.describing.distances import spectrum_distance as spectrum_distance
+from .retrieval.describing.signatures import signature as signature
+from .retrieval.describing.spectrum import CurvatureMaps as CurvatureMaps
+from .retrieval.describing.spectrum import curvature_maps as curvature_maps
+from .retrieval.describing.spectrum import shape_spectrum as shape_spectrum
+from .retrieval.image_index import Index as Index
+from .retrieval.index.clusters import NearestCluster as NearestCluster
+from .retrieval.index.results import Hits as Hits
 
 __version__: str

@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 from shapeext.batch import iterate_images
 from shapeext.core.workers import count_workers, thread_map
 from shapeext.io.images import ImageLike
-from shapeext.retrieval.clusters import NearestCluster
-from shapeext.retrieval.signatures import LENGTH, signature
+from shapeext.retrieval.describing.signatures import LENGTH, signature
+from shapeext.retrieval.index.clusters import NearestCluster
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin

@@ -8,7 +8,7 @@ from typing import Any
 
 from shapeext.cli.common import add_output, cell_text, print_rows
 from shapeext.io.tables import write_csv
-from shapeext.retrieval.index import Index
+from shapeext.retrieval.image_index import Index
 
 
 def open_collection(path: Path, workers: int | None) -> Index:

@@ -8,10 +8,10 @@ from pathlib import Path
 from shapeext.cli.collection import print_results
 from shapeext.cli.common import add_workers, cell_text, print_json
 from shapeext.cli.scheduler import add_scheduler, executor_for
-from shapeext.retrieval.distances import METRICS
-from shapeext.retrieval.index import Index
-from shapeext.retrieval.recipe import SpectrumSettings
-from shapeext.retrieval.results import Changes, Skipped
+from shapeext.retrieval.describing.describers import SpectrumSettings
+from shapeext.retrieval.describing.distances import METRICS
+from shapeext.retrieval.image_index import Index
+from shapeext.retrieval.index.results import Changes, Skipped
 
 
 def add_arguments(parser: ArgumentParser) -> None:

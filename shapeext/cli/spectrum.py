@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from shapeext.cli.common import add_output, add_workers, cell_text, images_in, print_json, print_table
-from shapeext.retrieval.distances import METRICS, spectrum_distance
-from shapeext.retrieval.spectrum import DEFAULT_HEIGHT, shape_spectrum
+from shapeext.retrieval.describing.distances import METRICS, spectrum_distance
+from shapeext.retrieval.describing.spectrum import DEFAULT_HEIGHT, shape_spectrum
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -10,8 +10,8 @@ import numpy as np
 from shapeext.core import checks
 from shapeext.core.workers import thread_map
 from shapeext.io.images import ImageLike
-from shapeext.retrieval.recipe import Recipe
-from shapeext.retrieval.store import Key
+from shapeext.retrieval.describing.describers import Describer
+from shapeext.retrieval.index.keys import Key
 
 Query: TypeAlias = ImageLike | Sequence[float]
 
@@ -37,14 +37,14 @@ def check_label(name: str, value: Any) -> str | None:
     return value and value.encode(errors="replace").decode()
 
 
-def query_vectors(queries: Iterable[Query], recipe: Recipe, workers: int) -> np.ndarray:
+def query_vectors(queries: Iterable[Query], describer: Describer, workers: int) -> np.ndarray:
     """Return a float32 row for each query, describing those that are images."""
     items = list(check_iterable("queries", queries))
     images = {row: query for row, query in enumerate(items) if not _is_signature(query)}
-    for row, vector in zip(images, thread_map(recipe.describe, images.values(), workers), strict=True):
+    for row, vector in zip(images, thread_map(describer.describe, images.values(), workers), strict=True):
         items[row] = vector
-    rows = [recipe.check_vectors("a query", [item]) for item in items]
-    return np.array(rows, np.float32).reshape(len(rows), recipe.length)
+    rows = [describer.space.check("a query", [item]) for item in items]
+    return np.array(rows, np.float32).reshape(len(rows), describer.space.length)
 
 
 def _is_signature(query: Any) -> bool:

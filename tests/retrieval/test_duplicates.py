@@ -8,7 +8,7 @@ from PIL import Image, ImageDraw
 from skimage import data
 
 import shapeext as sx
-from shapeext.retrieval import duplicates
+from shapeext.retrieval.duplicates import grouping as duplicates
 from tests.retrieval.pictures import NAMES, blobs, photo, write_photos
 
 CHANGES = {

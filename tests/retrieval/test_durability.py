@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import shapeext as sx
-from shapeext.retrieval import indexing
+from shapeext.retrieval.index import indexing
 from tests.retrieval.crashes import is_sound, kill_repeatedly, start_indexer, write_blobs
 
 
@@ -42,7 +42,7 @@ def test_a_full_disk_undoes_only_the_last_write(tmp_path):
     rows = np.random.default_rng(0).normal(size=(900, 128))
     with sx.Index(tmp_path / "index.db") as index:
         index.add_signatures(range(50), rows[:50])
-        index._store.database.rows("PRAGMA max_page_count = 20")  # SQLite reports this as a full disk
+        index._store._database.rows("PRAGMA max_page_count = 20")  # SQLite reports this as a full disk
         with pytest.raises(OSError, match=r"index\.db") as caught:
             index.add_signatures(range(900), -rows)
         assert caught.value.errno == errno.ENOSPC

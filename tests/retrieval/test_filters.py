@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from shapeext.retrieval.filters import gaussian, warped
+from shapeext.retrieval.describing.filters import gaussian, warped
 
 RANDOM = np.random.default_rng(0)
 

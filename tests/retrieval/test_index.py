@@ -12,7 +12,7 @@ import pytest
 from PIL import Image
 
 import shapeext as sx
-from shapeext.retrieval import signatures
+from shapeext.retrieval.describing import signatures
 from tests.retrieval.pictures import NAMES, blobs, photo, write_photos
 
 

@@ -5,7 +5,7 @@ import pytest
 from scipy.spatial.distance import cdist
 
 import shapeext as sx
-from shapeext.retrieval.distances import METRICS
+from shapeext.retrieval.describing.distances import METRICS
 
 RANDOM = np.random.default_rng(0)
 COLLECTIONS = {

@@ -5,8 +5,8 @@ from skimage import data
 
 import shapeext as sx
 from shapeext import _kernels
-from shapeext.retrieval import signatures
-from shapeext.retrieval._joint_spectra import patch_spectra
+from shapeext.retrieval.describing import signatures
+from shapeext.retrieval.describing._joint_spectra import patch_spectra
 from tests.reference import signature as reference
 from tests.retrieval.pictures import NAMES, photo
 

@@ -12,9 +12,9 @@ import numpy as np
 from flask import Flask, Response, abort, request
 
 from shapeext.plot.previews import preview
-from shapeext.retrieval.index import Index
-from shapeext.retrieval.spectrum import shape_spectrum
-from shapeext.retrieval.store import Key
+from shapeext.retrieval.describing.spectrum import shape_spectrum
+from shapeext.retrieval.image_index import Index
+from shapeext.retrieval.index.keys import Key
 from shapeext.web.server import local_app
 
 _PAGE = 60

@@ -4,10 +4,11 @@ import os
 from functools import cache
 from pathlib import Path
 
-from shapeext.retrieval.store import Store
+from shapeext.retrieval.index.keys import FileKey
+from shapeext.retrieval.index.store import Store
 
 
-def deleted_files(store: Store, whole_folders: bool) -> list[bytes]:
+def deleted_files(store: Store, whole_folders: bool) -> list[FileKey]:
     """List entries whose file is gone. A missing or empty folder may only be unmounted."""
 
     @cache
@@ -27,5 +28,4 @@ def deleted_files(store: Store, whole_folders: bool) -> list[bytes]:
             pass  # It may well be there.
         return False
 
-    keys = (key for rows in store.pages("key", "typeof(key) = 'blob'") for _, key in rows)
-    return [key for key in keys if is_deleted(store.path(key))]
+    return [key for key in store.files() if is_deleted(Path(store.home.path(key)))]

@@ -2,9 +2,10 @@
 
 import math
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor
 from contextlib import nullcontext
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -16,13 +17,20 @@ from shapeext.core.workers import count_workers
 from shapeext.io.files import PathLike, as_path, list_images
 from shapeext.io.images import ImageLike
 from shapeext.retrieval.arguments import Query, check_iterable, check_key, check_label, query_vectors
-from shapeext.retrieval.clusters import NearestCluster
-from shapeext.retrieval.indexing import add_files
-from shapeext.retrieval.neighbours import Neighbours
-from shapeext.retrieval.pruning import deleted_files
-from shapeext.retrieval.recipe import Recipe, SpectrumSettings
-from shapeext.retrieval.results import Changes, Entries, Hits, Skipped, objects, skipped_changes
-from shapeext.retrieval.store import Entry, Key, Store, StoredKey, signature_entry
+from shapeext.retrieval.describing.describers import (
+    Describer,
+    SignatureDescriber,
+    SpectrumDescriber,
+    SpectrumSettings,
+    describer_for,
+)
+from shapeext.retrieval.index.clusters import NearestCluster
+from shapeext.retrieval.index.indexing import add_files
+from shapeext.retrieval.index.keys import FileKey, Key, StoredKey
+from shapeext.retrieval.index.neighbours import Neighbours
+from shapeext.retrieval.index.pruning import deleted_files
+from shapeext.retrieval.index.results import Changes, Entries, Hits, Skipped, objects, skipped_changes
+from shapeext.retrieval.index.store import Entry, Store, signature_entry
 
 
 class Index:
@@ -44,9 +52,10 @@ class Index:
         if not isinstance(spectrum, SpectrumSettings | None):
             raise TypeError(f"spectrum must be SpectrumSettings, not {type(spectrum).__name__}")
         self.path = None if path is None else as_path(path)
-        self._store = Store(self.path, Recipe(spectrum) if create else None)
-        self._neighbours = Neighbours(self._store)
-        if spectrum is not None and self._store.stored_recipe != Recipe(spectrum):
+        wanted = SignatureDescriber() if spectrum is None else SpectrumDescriber(spectrum)
+        self._store = Store(self.path, wanted.recipe() if create else None)
+        self._known_describer = describer_for(self._store.recipe)
+        if spectrum is not None and self._known_describer != wanted:
             self.close()
             raise ValueError(f"{self._store.name} was not made with spectrum={spectrum}, and cannot mix two")
 
@@ -80,9 +89,11 @@ class Index:
         errors: list[OSError] = []
         paths = list_images(folder_or_paths, on_error=errors.append)
         files = ((path, check_label("label", label(path) if callable(label) else label)) for path in paths)
-        changes = add_files(self._store, files, len(paths), workers, executor, progress)
+        changes = add_files(
+            self._store, self._describer.describe, files, len(paths), workers, executor, progress
+        )
         unlisted = {
-            self._store.shown(self._store.file_key(error.filename)): f"cannot open it: {error.strerror}"
+            self._store.home.shown(self._store.home.key(error.filename)): f"cannot open it: {error.strerror}"
             for error in errors
         }
         return Changes.concatenate([changes, skipped_changes(unlisted)])
@@ -100,10 +111,14 @@ class Index:
         Entries from `add_signatures` have no image to read again, and come back as skipped.
         """
         with nullcontext(old) if isinstance(old, Index) else Index(old, create=False) as source:
-            rows = source._store.listing("label", "TRUE")
-            files = [(source._store.path(key), label) for key, label in rows if isinstance(key, bytes)]
-        fileless = skipped_changes({key: "it has no file" for key, _ in rows if not isinstance(key, bytes)})
-        changes = add_files(self._store, files, len(files), workers, executor, progress)
+            rows = source._store.labels(skipped_too=True)
+            files = [
+                (Path(source._store.home.path(key)), label) for key, label in rows if isinstance(key, FileKey)
+            ]
+        fileless = skipped_changes({key: "it has no file" for key, _ in rows if not isinstance(key, FileKey)})
+        changes = add_files(
+            self._store, self._describer.describe, files, len(files), workers, executor, progress
+        )
         return Changes.concatenate([changes, fileless])
 
     def add_signatures(
@@ -113,7 +128,7 @@ class Index:
 
         A key that is already there is replaced. A row of zeros is a blank image.
         """
-        vectors = self._store.recipe.check_vectors("array", array)
+        vectors = self._describer.space.check("array", array)
         names = [check_key(key) for key in check_iterable("keys", keys)]
         labels = [None] * len(names) if labels is None else labels
         texts = [check_label("labels", label) for label in check_iterable("labels", labels)]
@@ -132,7 +147,7 @@ class Index:
             if entry := self._find(key):
                 stored.append(entry.key)
             elif isinstance(key, os.PathLike) or (isinstance(key, str) and key and Path(key).is_dir()):
-                stored += self._store.keys_under(Path(key))
+                stored += self._store.home.within(key, self._store.files())
         return self._store.delete(stored)
 
     def prune(self, *, whole_folders: bool = False) -> list[Key]:
@@ -142,11 +157,11 @@ class Index:
         """
         keys = deleted_files(self._store, whole_folders)
         self._store.delete(keys)
-        return [self._store.shown(key) for key in keys]
+        return [self._store.home.shown(key) for key in keys]
 
     def describe(self, image: ImageLike, *, mask: ImageLike | None = None) -> np.ndarray:
         """Return an image's signature, of the kind that this index holds."""
-        return self._store.recipe.describe(image, mask)
+        return self._describer.describe(image, mask)
 
     def search(self, image_or_signature: Query, k: int | None = 10, *, radius: float | None = None) -> Hits:
         """Return the `k` nearest entries that lie within `radius`; None lifts either limit.
@@ -167,7 +182,7 @@ class Index:
         count = math.inf if k is None else checks.integer("k", k)
         reach = math.inf if radius is None else checks.number("radius", radius, 0)
         workers = count_workers(workers)
-        vectors = query_vectors(queries, self._store.recipe, workers)
+        vectors = query_vectors(queries, self._describer, workers)
         return self._neighbours.search(vectors, count, reach, workers)
 
     def classify(
@@ -178,16 +193,16 @@ class Index:
         A blank image gets None.
         """
         checks.choice("method", method, ("neighbour", "cluster"))
-        vectors = query_vectors(queries, self._store.recipe, count_workers(workers))
-        known = list(self._store.entries("problem IS NULL AND label IS NOT NULL"))
+        vectors = query_vectors(queries, self._describer, count_workers(workers))
+        known = list(self._store.entries(labelled=True))
         if not known:
             raise ValueError(f"{self._store.name} has no labels: give some to add or add_signatures")
-        examples = self._store.vectors([entry.signature for entry in known])
+        examples = self._store.vectors(self._describer.space, [entry.signature for entry in known])
         labels = objects(entry.label for entry in known)
         if method == "cluster":
             found = NearestCluster().fit(examples, labels).predict(vectors)
         else:
-            found = labels[[self._store.recipe.distances(vector, examples).argmin() for vector in vectors]]
+            found = labels[[self._describer.space.distances(vector, examples).argmin() for vector in vectors]]
         return [label if vector.any() else None for label, vector in zip(found, vectors, strict=True)]
 
     def duplicates(
@@ -199,20 +214,27 @@ class Index:
         copies across the two indexes count, and each group lists this one's keys first. Entries without
         a file group only when their signatures are equal.
         """
-        from shapeext.retrieval.duplicates import find_duplicates  # searching does not need the features
+        from shapeext.retrieval.duplicates.grouping import (
+            find_duplicates,  # searching does not need the features
+        )
 
         if not isinstance(against, Index | None):
             raise TypeError(f"against must be an Index, not {type(against).__name__}")
-        stores = [self._store] if against is None else [self._store, against._store]
-        return find_duplicates(stores, count_workers(workers), progress)
+        indexes = [self] if against is None else [self, against]
+        for index in indexes:
+            if index._describer != SignatureDescriber():
+                raise ValueError(
+                    f"{index._store.name} holds plain spectra, and duplicates need the default signature"
+                )
+        return find_duplicates([index._store for index in indexes], count_workers(workers), progress)
 
     def entries(self) -> Entries:
         """List what can be found."""
-        return Entries(*self._listing("label", "problem IS NULL"))
+        return Entries(*self._listing(self._store.labels()))
 
     def skipped(self) -> Skipped:
         """List the files that could not be read, and the blank images, with the reasons."""
-        return Skipped(*self._listing("problem", "problem IS NOT NULL"))
+        return Skipped(*self._listing(self._store.problems()))
 
     def signatures(self, keys: Iterable[Key | PathLike]) -> np.ndarray:
         """Return the stored signatures of `keys`, one a row."""
@@ -221,18 +243,18 @@ class Index:
             if not (entry := self._find(key)) or entry.problem:
                 raise ValueError(f"{key} has no signature in {self._store.name}")
             blobs.append(entry.signature)
-        return self._store.vectors(blobs).copy()
+        return self._store.vectors(self._describer.space, blobs).copy()
 
     def file(self, key: Key | PathLike) -> Path | None:
         """Return the image file behind a searchable entry, or None if there is no such entry or file."""
         entry = self._find(key)
-        if entry is None or entry.problem or not isinstance(entry.key, bytes):
+        if entry is None or entry.problem or not isinstance(entry.key, FileKey):
             return None
-        return self._store.path(entry.key)
+        return Path(self._store.home.path(entry.key))
 
     def close(self) -> None:
         """Release the file. Every change is already on disk."""
-        self._store.database.close()
+        self._store.close()
 
     def __len__(self) -> int:
         return len(self._store)
@@ -250,9 +272,21 @@ class Index:
     def __repr__(self) -> str:
         return "Index()" if self.path is None else f"Index({str(self.path)!r})"
 
+    @property
+    def _describer(self) -> Describer:
+        if self._known_describer is None:
+            raise ValueError(
+                f"{self._store.name} holds signatures of another release ({self._store.recipe}): "
+                "rebuild it with Index(new).migrate(old) or `shapeext index NEW --migrate OLD`"
+            )
+        return self._known_describer
+
+    @cached_property
+    def _neighbours(self) -> Neighbours:
+        return Neighbours(self._store, self._describer.space)
+
     def _find(self, key: Key | PathLike) -> Entry | None:
         return self._store.find(check_key(key))
 
-    def _listing(self, column: str, where: str) -> tuple[np.ndarray, np.ndarray]:
-        rows = self._store.listing(column, where)
-        return objects(self._store.shown(key) for key, _ in rows), objects(value for _, value in rows)
+    def _listing(self, rows: Sequence[tuple[StoredKey, str | None]]) -> tuple[np.ndarray, np.ndarray]:
+        return objects(self._store.home.shown(key) for key, _ in rows), objects(value for _, value in rows)

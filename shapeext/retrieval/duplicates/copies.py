@@ -11,8 +11,8 @@ from shapeext.core.scale_space import ScaleSpace
 from shapeext.features.descriptors import Annulus, Features, extract_features
 from shapeext.features.matching import match_features
 from shapeext.io.images import ImageLike, as_grey
-from shapeext.retrieval.filters import gaussian, warped
-from shapeext.retrieval.straighten import straightened
+from shapeext.retrieval.describing.filters import gaussian, warped
+from shapeext.retrieval.describing.straighten import straightened
 
 _SIDE = 224  # of a square with a thumbnail's area
 _MOST_ENLARGED = 3.0

@@ -6,9 +6,10 @@ import threading
 import numpy as np
 
 from shapeext.core.workers import thread_map
-from shapeext.retrieval._codes import Codes
-from shapeext.retrieval.results import Hits, objects
-from shapeext.retrieval.store import Store
+from shapeext.retrieval.index._codes import Codes
+from shapeext.retrieval.index.results import Hits, objects
+from shapeext.retrieval.index.store import Store
+from shapeext.retrieval.index.vectors import VectorSpace
 
 _BATCH = 64  # queries that share one pass over the codes
 _CANDIDATES = 1 << 22  # that a batch may hold
@@ -19,15 +20,15 @@ _ROUNDING = 1e-3  # bounds that rounding's error in a distance, relative to the 
 class Neighbours:
     """Searches a store, and follows what any process adds to it or removes."""
 
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self, store: Store, space: VectorSpace) -> None:
+        self._store, self._space = store, space
         self._codes = Codes()
         self._ids = np.empty(0, np.int64)
         self._lock = threading.Lock()
 
     def search(self, queries: np.ndarray, k: float, radius: float, workers: int) -> list[Hits]:
         """Return each float32 query's `k` nearest entries within `radius`. A blank query finds none."""
-        shortlist = self._from_codes if self._store.recipe.is_euclidean else self._from_file
+        shortlist = self._from_codes if self._space.metric is None else self._from_file
         with self._lock:
             while True:
                 lists = shortlist(queries, k, radius, workers)
@@ -54,8 +55,8 @@ class Neighbours:
 
         def scan(query: np.ndarray) -> np.ndarray:
             best, least = np.empty(0, np.int64), np.empty(0)
-            for ids, vectors in self._store.vector_pages() if query.any() else ():
-                best, least = np.r_[best, ids], np.r_[least, self._store.recipe.distances(query, vectors)]
+            for ids, vectors in self._store.vector_batches(self._space) if query.any() else ():
+                best, least = np.r_[best, ids], np.r_[least, self._space.distances(query, vectors)]
                 order = np.argsort(least, kind="stable")[: int(min(k, (least <= radius).sum()))]
                 best, least = best[order], least[order]
             return best
@@ -64,16 +65,16 @@ class Neighbours:
 
     def _rank(self, query: np.ndarray, ids: np.ndarray) -> Hits:
         entries = self._store.by_id(ids)
-        vectors = self._store.vectors([entry.signature for entry in entries])
-        distances = self._store.recipe.distances(query, vectors)
+        vectors = self._store.vectors(self._space, [entry.signature for entry in entries])
+        distances = self._space.distances(query, vectors)
         order = np.argsort(distances, kind="stable")
-        keys = objects(self._store.shown(entry.key) for entry in entries)
+        keys = objects(self._store.home.shown(entry.key) for entry in entries)
         return Hits(keys[order], distances[order], objects(entry.label for entry in entries)[order])
 
     def _read_new(self) -> None:
         parts, newest = [self._ids], int(self._ids[-1]) if len(self._ids) else 0
         try:
-            for ids, vectors in self._store.vector_pages(after=newest):
+            for ids, vectors in self._store.vector_batches(self._space, after=newest):
                 self._codes.extend(vectors)
                 parts.append(ids)
         except BaseException:  # Ctrl-C may fall between the two lines above
@@ -83,5 +84,4 @@ class Neighbours:
             self._ids = np.concatenate(parts)
 
     def _forget_removed(self) -> None:
-        present = np.fromiter((row[0] for rows in self._store.pages("NULL") for row in rows), np.int64)
-        self._codes.discard(np.flatnonzero(~np.isin(self._ids, present)))
+        self._codes.discard(np.flatnonzero(~np.isin(self._ids, self._store.ids())))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from shapeext.retrieval._filters import blurred, warped
+from shapeext.retrieval.describing._filters import blurred, warped
 
 __all__ = ["gaussian", "gaussian_taps", "warped"]
 

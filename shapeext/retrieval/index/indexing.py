@@ -1,7 +1,7 @@
 """Reading new and changed files into a store."""
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future
 from itertools import starmap
 from pathlib import Path
@@ -11,23 +11,27 @@ import numpy as np
 
 from shapeext.core.executors import check_executor, in_order
 from shapeext.core.workers import count_workers, thread_pool
+from shapeext.retrieval.index.keys import FileKey, Key
+from shapeext.retrieval.index.results import Changes
+from shapeext.retrieval.index.store import Entry, Store, signature_entry
 from shapeext.retrieval.progress import progress_bar
-from shapeext.retrieval.recipe import Recipe
-from shapeext.retrieval.results import Changes
-from shapeext.retrieval.store import Entry, Key, Store, signature_entry
 
 _COMMIT_SECONDS = 1.0  # the most work that a crash can undo, besides the files being read
 _AHEAD_FOR_EXECUTORS = 1024  # their size is unknown, and a waiting task holds only a path
 
 
+Describe = Callable[[str], np.ndarray]
+
+
 class _Job(NamedTuple):
-    key: bytes
+    key: FileKey
     label: str | None
     old: Entry | None
 
 
 def add_files(
     store: Store,
+    describe: Describe,
     files: Iterable[tuple[Path, str | None]],
     count: int,
     workers: int | None,
@@ -40,19 +44,21 @@ def add_files(
     ahead = 4 * workers if executor is None else _AHEAD_FOR_EXECUTORS
     table = np.empty((count, 3), object)
     with thread_pool(workers) as pool, progress_bar(count, progress) as advance:
-        for row, change in enumerate(_write(store, _readings(store, files, executor or pool, ahead))):
+        for row, change in enumerate(
+            _write(store, _readings(store, describe, files, executor or pool, ahead))
+        ):
             table[row] = change
             advance(1)
     return Changes(*table.T)
 
 
-def read_file(path: str, key: bytes, recipe: Recipe) -> Entry:
+def read_file(path: str, key: FileKey, describe: Describe) -> Entry:
     """Return a file's entry. It has no size if the fault may pass, so that the next run tries again."""
     entry = Entry(key)
     try:
         status = Path(path).stat()  # first, so that a change during the reading shows next time
         entry = Entry(key, size=status.st_size, modified=status.st_mtime_ns)
-        return signature_entry(entry, recipe.describe(path))
+        return signature_entry(entry, describe(path))
     except (OSError, ValueError, MemoryError) as error:
         # Damaged contents raise errors without a number; the system's own have one.
         may_pass = isinstance(error, MemoryError) or any(
@@ -67,7 +73,7 @@ def _write(
 ) -> Iterator[tuple[Key, str, str | None]]:
     """Store the readings in order, and yield a row of `Changes` for each."""
     entries: list[Entry] = []
-    labels: list[tuple[str, bytes]] = []
+    labels: list[tuple[str, FileKey]] = []
     deadline = time.monotonic() + _COMMIT_SECONDS
     for (key, label, old), new in readings:
         if new is None or (new.size is None and old is not None and old.signature is not None):
@@ -81,27 +87,27 @@ def _write(
         if (entries or labels) and time.monotonic() > deadline:
             store.write(entries, labels)
             entries, labels, deadline = [], [], time.monotonic() + _COMMIT_SECONDS
-        yield store.shown(key), outcome, (new or old or Entry(key)).problem
+        yield store.home.shown(key), outcome, (new or old or Entry(key)).problem
     if entries or labels:
         store.write(entries, labels)
 
 
 def _readings(
-    store: Store, files: Iterable[tuple[Path, str | None]], executor: Executor, ahead: int
+    store: Store, describe: Describe, files: Iterable[tuple[Path, str | None]], executor: Executor, ahead: int
 ) -> Iterator[tuple[_Job, Entry | None]]:
     """Yield each file with its new entry, or None if it has not changed. At most `ahead` are under way."""
-    recipe, unchanged = store.recipe, Future[Entry | None]()
+    unchanged = Future[Entry | None]()
     unchanged.set_result(None)
 
     def job(path: Path, label: str | None) -> _Job:
-        key = store.file_key(path)
+        key = store.home.key(path)
         return _Job(key, label, store.get(key))
 
     def submit(job: _Job) -> Future[Entry | None]:
-        old, absolute = job.old, str(store.shown(job.key))
+        old, absolute = job.old, store.home.path(job.key)
         if old is not None and (old.size, old.modified) == file_stamp(absolute):
             return unchanged
-        return executor.submit(read_file, absolute, job.key, recipe)
+        return executor.submit(read_file, absolute, job.key, describe)
 
     return in_order(submit, starmap(job, files), ahead)
 

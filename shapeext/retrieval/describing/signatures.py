@@ -11,9 +11,9 @@ from shapeext._kernels import Plane
 from shapeext.core.scale_space import ScaleSpace
 from shapeext.io.files import PathLike
 from shapeext.io.images import ImageLike, as_grey, as_mask, image_size
-from shapeext.retrieval._joint_spectra import PATCH_RADIUS, patch_spectra
-from shapeext.retrieval.content import content_ellipse, is_blank
-from shapeext.retrieval.straighten import straightened
+from shapeext.retrieval.describing._joint_spectra import PATCH_RADIUS, patch_spectra
+from shapeext.retrieval.describing.content import content_ellipse, is_blank
+from shapeext.retrieval.describing.straighten import straightened
 
 # Indexes record this. Any change to the values, the whitening included, needs a new version.
 VERSION = 1

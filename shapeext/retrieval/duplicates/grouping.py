@@ -8,12 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from shapeext.core.workers import thread_pool
-from shapeext.retrieval._codes import Codes
-from shapeext.retrieval.copies import Thumbnail, is_copy, thumbnail
-from shapeext.retrieval.indexing import file_stamp
+from shapeext.retrieval.describing.describers import SignatureDescriber
+from shapeext.retrieval.describing.signatures import signature
+from shapeext.retrieval.duplicates.copies import Thumbnail, is_copy, thumbnail
+from shapeext.retrieval.index._codes import Codes
+from shapeext.retrieval.index.indexing import file_stamp
+from shapeext.retrieval.index.keys import FileKey, Key
+from shapeext.retrieval.index.store import Entry, Store
 from shapeext.retrieval.progress import progress_bar
-from shapeext.retrieval.signatures import signature
-from shapeext.retrieval.store import Entry, Key, Store
 
 # An image also searches with these parts of itself, as (side, left, top) in shares of its size and of the
 # room to spare. They resemble its cropped copies; the last drops the corners that turning adds.
@@ -121,14 +123,15 @@ class _Search:
 
 
 def _distinct_pictures(store: Store, side: int) -> list[_Picture]:
-    if store.recipe.settings is not None:
-        raise ValueError(f"{store.name} holds plain spectra, and duplicates need the default signature")
     keys, paths = defaultdict[bytes, list[Key]](list), dict[bytes, Path]()
-    for entry in sorted(store.entries(), key=lambda entry: _order(store.shown(entry.key))):
-        blob, key = store.vectors([entry.signature]).tobytes(), store.shown(entry.key)
-        if isinstance(entry.key, bytes):
+    for entry in sorted(store.entries(), key=lambda entry: _order(store.home.shown(entry.key))):
+        blob, key = (
+            store.vectors(SignatureDescriber.space, [entry.signature]).tobytes(),
+            store.home.shown(entry.key),
+        )
+        if isinstance(entry.key, FileKey):
             # A file that was moved or rewritten must not pass for a spare copy of the only one left.
-            if not _is_current(entry, path := store.path(entry.key), blob):
+            if not _is_current(entry, path := Path(store.home.path(entry.key)), blob):
                 continue
             paths.setdefault(blob, path)
         keys[blob].append(key)

@@ -1,0 +1,1 @@
+"""Images become vectors: the shape spectrum, and the signature built on it."""

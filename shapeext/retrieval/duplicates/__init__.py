@@ -1,0 +1,1 @@
+"""Groups of copies: vectors propose pairs, and pixels decide."""

@@ -1,0 +1,47 @@
+"""The two kinds of key: a name that the user chose, and a file."""
+
+import os
+from dataclasses import dataclass
+from types import ModuleType
+from typing import NamedTuple, TypeAlias
+
+Key: TypeAlias = str | int  # as users see it: a name, or a file's absolute path
+
+
+class FileKey(NamedTuple):
+    """A file, by the bytes of its path from the index's home, with `/` between the folders."""
+
+    route: bytes
+
+
+StoredKey: TypeAlias = FileKey | str | int
+
+
+@dataclass(frozen=True)
+class Home:
+    """The folder from which an index finds its files. `paths` holds the system's rules for them."""
+
+    folder: str
+    paths: ModuleType = os.path
+
+    def key(self, path: str | os.PathLike[str]) -> FileKey:
+        """Return the one key that all routes to a file share."""
+        folder, name = self.paths.split(path)
+        route = self.paths.join(self.paths.realpath(folder), name)
+        if self._drive(route) == self._drive(self.folder):  # no relative path leads to another drive
+            route = self.paths.relpath(route, self.folder)
+        return FileKey(os.fsencode(route.replace(self.paths.sep, "/")))
+
+    def path(self, key: FileKey) -> str:
+        return self.paths.normpath(self.paths.join(self.folder, os.fsdecode(key.route)))
+
+    def shown(self, key: StoredKey) -> Key:
+        return self.path(key) if isinstance(key, FileKey) else key
+
+    def within(self, folder: str | os.PathLike[str], keys: list[FileKey]) -> list[FileKey]:
+        """Return those of the keys that lie in a folder or below it."""
+        prefix = self.paths.normcase(self.paths.join(self.paths.realpath(folder), ""))
+        return [key for key in keys if self.paths.normcase(self.path(key)).startswith(prefix)]
+
+    def _drive(self, path: str) -> str:
+        return self.paths.normcase(self.paths.splitdrive(path)[0])
