@@ -1,65 +1,40 @@
 """Options and output that commands share."""
 
 import json
-from argparse import ArgumentParser, Namespace
+import math
+import sys
+from argparse import ArgumentParser
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from shapeext.io.files import list_images
-
-_OUTPUTS = "output", "plot", "export", "errors"
-_MAKE_FOLDERS = "demo", "find"
+from shapeext.cli.outputs import PLOT, add_output_path
+from shapeext.io.pages import DEFAULT_DPI
+from shapeext.io.tables import write_csv
+from shapeext.io.text import printable
 
 
 def add_workers(parser: ArgumentParser) -> None:
     parser.add_argument("--workers", type=int, metavar="N", help="threads (default: one per usable core)")
 
 
-def add_output(parser: ArgumentParser, plot: str = "draw the result in this PNG, SVG or PDF file") -> None:
+def add_output(
+    parser: ArgumentParser, plot: str = "draw the result in this PNG, SVG or PDF file", folder: bool = False
+) -> None:
+    """Add ``--json`` and ``--plot``, which with `folder` may name a folder."""
     parser.add_argument("--json", action="store_true", help="print JSON in place of a table")
-    parser.add_argument("--plot", type=Path, metavar="PATH", help=plot)
+    add_output_path(parser, "--plot", kind=PLOT, folder=folder, help=plot)
 
 
-def writes_files(arguments: Namespace) -> bool:
-    return any(getattr(arguments, option, None) for option in _OUTPUTS)
+def add_dpi(parser: ArgumentParser) -> None:
+    parser.add_argument("--dpi", type=float, help=f"of PDF pages (default: {DEFAULT_DPI})")
 
 
-def refuse_overwrites(arguments: Namespace) -> None:
-    """Stop if a file that the command would write is one that it was given to read."""
-    given = {name: value if isinstance(value, list) else [value] for name, value in vars(arguments).items()}
-    files = [
-        (name, path)
-        for name, paths in given.items()
-        for path in paths
-        if isinstance(path, Path) and path.is_file()
-    ]
-    for option, output in (item for item in files if item[0] in _OUTPUTS):
-        # Saving a model with a new threshold over itself loses nothing.
-        inputs = [
-            path for name, path in files if name not in _OUTPUTS and (option, name) != ("output", "model")
-        ]
-        if any(map(output.samefile, inputs)):
-            raise ValueError(f"--{option} would overwrite {output}, which this command reads")
+def images_in(given: list[Path], dpi: float | None = None) -> list[Path]:
+    """Return the images in files and folders, page by page."""
+    from shapeext.io.images import list_pages
 
-
-def check_outputs(arguments: Namespace) -> None:
-    """Stop before the work, not after it, if a picture's format or a file's folder does not exist."""
-    for option in ("output", "plot", "errors"):
-        path = getattr(arguments, option, None)
-        if path is None or path.is_dir():
-            continue
-        if option != "output" and path.suffix:
-            from matplotlib.backend_bases import FigureCanvasBase
-
-            if path.suffix[1:].lower() not in FigureCanvasBase.get_supported_filetypes():
-                raise ValueError(f"--{option} cannot draw {path}: use .png, .jpg, .svg or .pdf")
-        if arguments.command not in _MAKE_FOLDERS and not path.parent.is_dir():
-            raise ValueError(f"--{option} cannot write {path}: there is no folder {path.parent}")
-
-
-def images_in(given: list[Path]) -> list[Path]:
-    if not (paths := list_images(given)):
+    if not (paths := list_pages(given, dpi=dpi)):
         raise ValueError(f"there are no images in {', '.join(map(str, given))}")
     return paths
 
@@ -91,8 +66,15 @@ def print_rows(header: Sequence[str], rows: Iterable[Sequence[Any]], as_json: bo
         print_table(header, rows)
 
 
+def print_csv(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Print CSV. A file or a pipe gets UTF-8, and a file name that is not valid Unicode as its own bytes."""
+    if not sys.stdout.isatty() and (reconfigure := getattr(sys.stdout, "reconfigure", None)):
+        reconfigure(encoding="utf-8", errors="surrogateescape")
+    write_csv(sys.stdout, header, rows)
+
+
 def cell_text(cell: Any) -> str:
-    """Round a number; escape the control characters with which a file name could drive the terminal."""
+    """Round a number, show an undefined one as a dash, and make anything else printable."""
     if isinstance(cell, float):
-        return f"{cell:.3f}"
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in str(cell))
+        return "-" if math.isnan(cell) else f"{cell:.3f}"
+    return printable(cell)

@@ -11,6 +11,7 @@ from skimage import data
 
 import shapeext as sx
 from shapeext.cli.common import print_rows
+from shapeext.cli.outputs import PLOT, add_output_path, check_outputs
 from shapeext.plot.canvas import save_figure
 from shapeext.plot.detections import plot_detections, plot_votes
 from shapeext.plot.features import plot_matches, plot_regions
@@ -19,10 +20,12 @@ from shapeext.recognition.voting import VotingModel
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument(
+    add_output_path(
+        parser,
         "-o",
         "--output",
-        type=Path,
+        kind=PLOT,
+        folder=True,
         default=Path("demo-output"),
         metavar="FOLDER",
         help="default: %(default)s",
@@ -34,8 +37,10 @@ def run(arguments: Namespace) -> None:
     arguments.output.mkdir(parents=True, exist_ok=True)
     rows = []
     for name, figure, summary in _pictures():
-        save_figure(figure, arguments.output / f"{name}.png")
-        rows.append((arguments.output / f"{name}.png", summary))
+        path = arguments.output / f"{name}.png"
+        check_outputs(arguments, writes={"output": [path]})
+        save_figure(figure, path)
+        rows.append((path, summary))
     print_rows(["picture", "shows"], rows, arguments.json)
 
 

@@ -7,6 +7,7 @@ from tqdm import tqdm
 
 import shapeext as sx
 from shapeext.cli.common import add_output, print_json, print_table
+from shapeext.cli.outputs import MODEL, PLOT, add_output_path
 from shapeext.cli.search_options import add_search_options, search_options
 from shapeext.core import checks
 from shapeext.io.annotations import READ_FORMATS
@@ -19,11 +20,17 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--images", type=Path, metavar="FOLDER", help="where the annotated images are")
     parser.add_argument("--iou", type=float, default=0.5, help="overlap that counts (default: %(default)s)")
     parser.add_argument("--precision", type=float, metavar="P", help="choose the threshold that gives this")
-    parser.add_argument(
-        "-o", "--output", type=Path, metavar="MODEL", help="save the model with that threshold"
+    add_output_path(
+        parser,
+        "-o",
+        "--output",
+        kind=MODEL,
+        updates="model",
+        metavar="MODEL",
+        help="save the model with that threshold",
     )
     add_output(parser, plot="draw precision against recall in this file")
-    parser.add_argument("--errors", type=Path, metavar="PATH", help="draw the worst misses and false alarms")
+    add_output_path(parser, "--errors", kind=PLOT, help="draw the worst misses and false alarms")
     add_search_options(parser)
 
 

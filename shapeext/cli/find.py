@@ -1,6 +1,5 @@
 """`shapeext find`"""
 
-import os
 import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -10,7 +9,9 @@ import numpy as np
 from tqdm import tqdm
 
 import shapeext as sx
-from shapeext.cli.common import add_output, cell_text, images_in, json_text
+from shapeext.cli.common import add_dpi, add_output, cell_text, images_in, json_text
+from shapeext.cli.console import warn
+from shapeext.cli.outputs import ANNOTATIONS, add_output_path, check_outputs, plot_paths
 from shapeext.cli.scheduler import add_scheduler, executor_for
 from shapeext.cli.search_options import add_search_options, search_options
 from shapeext.io.annotations import WRITE_FORMATS
@@ -22,21 +23,27 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("model", type=Path)
     parser.add_argument("images", type=Path, nargs="+", metavar="IMAGE", help="images, or folders of them")
     parser.add_argument("--min-score", type=float, metavar="S", help="default: the model's threshold")
-    add_output(parser, plot="draw the detections in this file or, if it has no extension, this folder")
+    add_output(
+        parser, plot="draw the detections in this file or, if it has no extension, this folder", folder=True
+    )
     parser.add_argument("--count", action="store_true", help="print only how many of each label there are")
     parser.add_argument("--votes", action="store_true", help="also draw the regions that voted")
-    parser.add_argument("--export", type=Path, metavar="PATH", help="write the detections as annotations")
+    add_output_path(
+        parser, "--export", kind=ANNOTATIONS, folder=True, help="write the detections as annotations"
+    )
     parser.add_argument(
         "--format", choices=WRITE_FORMATS, help="of the export (default: csv for .csv, else coco)"
     )
+    add_dpi(parser)
     add_search_options(parser)
     add_scheduler(parser)
 
 
 def run(arguments: Namespace) -> int:
-    model, paths = sx.load_model(arguments.model), images_in(arguments.images)
+    model, paths = sx.load_model(arguments.model), images_in(arguments.images, arguments.dpi)
     options = search_options(arguments, model)
-    pictures = _picture_paths(arguments.plot, paths) if arguments.plot else {}
+    pictures = plot_paths(arguments.plot, paths) if arguments.plot else {}
+    check_outputs(arguments, paths, {"plot": pictures.values()})
     exported, failures = [], 0
     with executor_for(arguments) as executor:
         results = sx.find_many(model, paths, executor=executor, min_score=arguments.min_score, **options)
@@ -46,7 +53,7 @@ def run(arguments: Namespace) -> int:
             found = result.value
             if found is None:
                 failures += 1
-                tqdm.write(f"shapeext: {cell_text(result.error)}", sys.stderr)
+                warn(result.error)
             if arguments.json:
                 entry = {"image": path, "error": result.error, **_report(model, found, arguments.count)}
                 tqdm.write(json_text(entry) + ("," if done < len(paths) else "\n]"))
@@ -67,7 +74,7 @@ def run(arguments: Namespace) -> int:
         by_suffix = "csv" if arguments.export.suffix.lower() == ".csv" else "coco"
         sx.write_annotations(arguments.export, exported, arguments.format or by_suffix)
     if failures and len(paths) > 1:
-        print(f"shapeext: {failures} of {len(paths)} images could not be searched", file=sys.stderr)
+        warn(f"{failures} of {len(paths)} images could not be searched")
     return 1 if failures else 0
 
 
@@ -111,16 +118,6 @@ def _line(numbers: Any, label: str, image: object) -> str:
     """Columns of fixed width, since rows are printed as they come."""
     columns = " ".join(f"{cell_text(number):>8}" for number in numbers)
     return f"{columns}  {cell_text(label):10}  {cell_text(image)}"
-
-
-def _picture_paths(plot: Path, paths: list[Path]) -> dict[Path, Path]:
-    if plot.suffix and not plot.is_dir():
-        if len(paths) > 1:
-            raise ValueError(f"--plot must be a folder for {len(paths)} images, not {plot}")
-        return {paths[0]: plot}
-    whole = {path: Path(os.path.abspath(path)) for path in paths}  # noqa: PTH100 (links keep their names)
-    root = os.path.commonpath([path.parent for path in whole.values()])
-    return {path: plot / f"{whole[path].relative_to(root)}.found.png" for path in paths}
 
 
 def _draw(model: sx.Model, path: Path, found: sx.Detections, votes: bool, picture: Path) -> None:

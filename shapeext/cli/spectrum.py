@@ -5,7 +5,15 @@ from pathlib import Path
 
 import numpy as np
 
-from shapeext.cli.common import add_output, add_workers, cell_text, images_in, print_json, print_table
+from shapeext.cli.common import (
+    add_dpi,
+    add_output,
+    add_workers,
+    cell_text,
+    images_in,
+    print_json,
+    print_table,
+)
 from shapeext.retrieval.describing.distances import METRICS, spectrum_distance
 from shapeext.retrieval.describing.spectrum import DEFAULT_HEIGHT, shape_spectrum
 
@@ -19,12 +27,13 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--metric", choices=METRICS, default="euclidean", help="compares several images")
     parser.add_argument("-p", type=float, default=1.0, help="the order of the lp metric (default: 1)")
+    add_dpi(parser)
     add_output(parser)
     add_workers(parser)
 
 
 def run(arguments: Namespace) -> None:
-    paths = images_in(arguments.images)
+    paths = images_in(arguments.images, arguments.dpi)
     options = {name: getattr(arguments, name) for name in ("mask", "sigma", "height", "workers")}
     spectra = np.array([shape_spectrum(path, **options) for path in paths])
     distances = [spectrum_distance(row, spectra, arguments.metric, p=arguments.p) for row in spectra]

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import shapeext as sx
 from shapeext.cli.common import add_output, add_workers, print_rows
+from shapeext.cli.outputs import MODEL, add_output_path
 from shapeext.core import checks
 from shapeext.io.annotations import READ_FORMATS
 from shapeext.io.files import IMAGE_SUFFIXES, list_images
@@ -17,7 +18,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "sources", type=Path, nargs="+", metavar="SOURCE", help="annotations, a folder of crops, or an image"
     )
-    parser.add_argument("-o", "--output", type=Path, required=True, metavar="MODEL", help="the file to write")
+    add_output_path(
+        parser, "-o", "--output", kind=MODEL, required=True, metavar="MODEL", help="the file to write"
+    )
     parser.add_argument("--method", choices=METHODS, default="category", help="default: %(default)s")
     parser.add_argument("--label", help="call all the examples this")
     parser.add_argument("--limit", type=int, metavar="N", help="use the first N examples of each label")
@@ -49,8 +52,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     examples = _examples(arguments)
-    if arguments.output.suffix.lower() in IMAGE_SUFFIXES:
-        raise ValueError(f"--output {arguments.output} names an image, not a model")
     model = sx.train(examples, arguments.method, list_images(arguments.negatives), workers=arguments.workers)
     model.save(arguments.output)
     counts = Counter(example.label for example in examples)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from shapeext.core import checks
-from shapeext.io._decode import check_pixel_count
+from shapeext.io.decoders.picture import check_pixel_count
 from shapeext.io.files import PathLike, as_path
 from shapeext.io.outlines import Outline, coordinates
 

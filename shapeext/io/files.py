@@ -3,18 +3,42 @@
 import errno
 import os
 import shutil
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO, TypeAlias
 
+from shapeext.io.pages import split_page
+from shapeext.io.plots import is_plot
+
 PathLike: TypeAlias = str | os.PathLike[str]
 OnError: TypeAlias = Callable[[OSError], object]
 
 IMAGE_SUFFIXES = frozenset(
-    {".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".tif", ".tiff", ".bmp", ".webp", ".gif"}
-    | {".pbm", ".pgm", ".ppm", ".pnm"}
+    {".png", ".apng", ".jpg", ".jpeg", ".jpe", ".jif", ".jfif", ".mpo", ".bmp", ".dib", ".webp", ".gif"}
+    | {".avif", ".heic", ".heif", ".hif", ".jp2", ".j2k", ".j2c", ".jpc", ".jpf", ".jpx"}
+    | {".pbm", ".pgm", ".ppm", ".pnm", ".pam", ".pfm", ".tga", ".pcx", ".ico", ".psd", ".qoi", ".dds", ".sgi"}
+    | {".tif", ".tiff", ".btf", ".tf8", ".svs", ".ndpi", ".lsm"}
 )
+PAGED_SUFFIXES = frozenset({".pdf", ".tif", ".tiff", ".btf", ".tf8", ".lsm"})
+# Pictures that are not read, each with a program that converts it. They are listed, so that users are told.
+FOREIGN_SUFFIXES = {
+    suffix: tool
+    for tool, suffixes in {
+        "darktable": ".dng .cr2 .cr3 .nef .nrw .arw .orf .rw2 .raf .pef .srw",
+        "Inkscape": ".svg .svgz .eps .emf .wmf",
+        "ImageMagick": ".jxl .jxr .exr .hdr .xcf .fits .dcm .dicom .djvu .xpm .xbm .icns",
+        "Fiji": ".czi .nd2 .lif",
+    }.items()
+    for suffix in suffixes.split()
+}
+PICTURE_SUFFIXES = IMAGE_SUFFIXES | PAGED_SUFFIXES | frozenset(FOREIGN_SUFFIXES)
+
+
+def fold(name: str) -> str:
+    """Return a name as Windows and macOS compare it."""
+    return unicodedata.normalize("NFC", name).casefold()
 
 
 def as_path(value: Any, name: str = "path") -> Path:
@@ -27,18 +51,20 @@ def as_path(value: Any, name: str = "path") -> Path:
 
 
 def list_images(
-    folder_or_paths: PathLike | Iterable[PathLike], *, on_error: OnError | None = None
+    folder_or_paths: PathLike | Iterable[PathLike], *, on_error: OnError | None = None, plots: bool = False
 ) -> list[Path]:
     """List the images in folders, and files named outright.
 
     Parameters
     ----------
     folder_or_paths : path or iterable of paths
-        A folder is searched recursively for image extensions in any letter case, leaving out hidden
-        files and folders. A file is kept as given, whatever its name.
+        A folder is searched recursively for the extensions of pictures and PDFs in any letter case,
+        leaving out hidden files and folders. A file is kept as given, whatever its name.
     on_error : function, optional
         Is given the `OSError` of each subfolder or link that cannot be opened, and the search goes on.
         By default that error is raised.
+    plots : bool
+        Keep the plots that shapeext drew, which saves opening each file to tell.
 
     Returns
     -------
@@ -58,8 +84,10 @@ def list_images(
     for item in given:
         path = as_path(item, "folder_or_paths")
         if path.is_dir():
-            found += list_files(path, IMAGE_SUFFIXES, on_error)
-        elif path.exists():
+            found += [
+                file for file in list_files(path, PICTURE_SUFFIXES, on_error) if plots or not is_plot(file)
+            ]
+        elif split_page(path).file.exists():
             found.append(path)
         else:
             raise FileNotFoundError(errno.ENOENT, "No such file or folder", str(path))
@@ -116,6 +144,25 @@ def _is_broken(link: os.DirEntry[str]) -> bool:
     return False
 
 
+def check_writable(path: Path) -> None:
+    """Raise the `OSError` that keeps a file from being written at `path`, once missing folders are made."""
+    if path.is_dir():
+        raise IsADirectoryError(errno.EISDIR, "it is a folder", str(path))
+    if path.exists() and not path.is_file():
+        return
+    _refuse_protected(path)
+    folder = next(parent for parent in Path(os.path.realpath(path)).parents if parent.exists())
+    if not folder.is_dir():
+        raise NotADirectoryError(errno.ENOTDIR, "it is a file, not a folder", str(folder))
+    _refuse_protected(folder)
+
+
+def _refuse_protected(path: Path) -> None:
+    # Replacing a file takes only the folder's permission, and an administrator needs none.
+    if path.exists() and not (os.access(path, os.W_OK) and (path.is_dir() or path.stat().st_mode & 0o222)):
+        raise PermissionError(errno.EACCES, "it is write-protected", str(path))
+
+
 @contextmanager
 def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
     """Open a binary file that replaces `path` only once the block has ended without an error.
@@ -124,7 +171,8 @@ def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
     ----------
     path : path
         Its folder must exist. A link is written through, and an existing file keeps its permissions.
-        A device or a pipe cannot be replaced, so it is written directly.
+        A write-protected one is refused. A device or a pipe cannot be replaced, so it is written
+        directly.
 
     Yields
     ------
@@ -135,6 +183,7 @@ def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
         with path.open("wb") as file:
             yield file
         return
+    _refuse_protected(path)
     target = Path(os.path.realpath(path))
     temporary = target.with_name(f".{target.name[:40]}.{os.urandom(6).hex()}.tmp")
     try:

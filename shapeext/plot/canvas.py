@@ -8,11 +8,14 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
 from shapeext.core.scale_space import ScaleSpace
 from shapeext.features.regions import Regions
 from shapeext.io.files import PathLike, as_path, atomic_write
 from shapeext.io.images import ImageLike, as_grey
+from shapeext.io.plots import PLOT_MARK
+from shapeext.io.text import printable
 
 COLOURS = ("#00e676", "#ff4081", "#40c4ff", "#ffd740", "#e040fb", "#ff6e40", "#18ffff", "#c6ff00")
 _LONGEST_SIDE = 2000  # more pixels than this cost memory and show nothing more
@@ -73,8 +76,22 @@ def draw_points(axes: Axes, points: np.ndarray, colour: str, size: float, marker
 
 
 def save_figure(figure: Figure, path: PathLike) -> None:
-    """Write a figure in the format that the extension names; a failed write leaves any old file whole."""
+    """Write a figure in the format that the extension names; a failed write leaves any old file whole.
+
+    The file is marked as a plot, so that searches of its folder leave it out.
+    """
     path = as_path(path)
+    format = path.suffix[1:].lower() or "png"
+    for text in figure.findobj(Text):  # fonts refuse the bytes of a file name that are no text
+        text.set_text("\n".join(map(printable, text.get_text().split("\n"))))
     with atomic_write(path) as file, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # a label in a script that the font lacks
-        figure.savefig(file, format=path.suffix[1:].lower() or "png", dpi=_DPI)
+        figure.savefig(file, format=format, dpi=_DPI, **_marking(format))
+
+
+def _marking(format: str) -> dict[str, Any]:
+    """Return the options of `savefig` that put the mark of a plot in this format's metadata."""
+    if format in ("png", "svg", "pdf", "eps", "ps"):
+        return {"metadata": {"Software" if format == "png" else "Creator": PLOT_MARK}}
+    tags = {"comment": PLOT_MARK, "software": PLOT_MARK, "xmp": PLOT_MARK.encode()}
+    return {"pil_kwargs": tags} if format in ("jpg", "jpeg", "tif", "tiff", "webp") else {}

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import tifffile
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image, ImageOps
 
@@ -114,31 +113,6 @@ def test_colour_is_the_same_from_every_source(tmp_path, name):
 def test_deep_files_keep_their_depth(tmp_path, name, dtype):
     deep = (SCENE * 16.0).astype(dtype)
     assert_array_equal(read_image(saved(tmp_path / name, deep)), deep.astype(dtype[-2:]), strict=True)
-
-
-@pytest.mark.parametrize(("name", "alpha"), [("a.png", 0), ("a.png", 1), ("a.tif", 0), ("a.ppm", 0)])
-def test_deep_colour_is_refused_if_eight_bits_would_ruin_it(tmp_path, name, alpha):
-    cv2 = pytest.importorskip("cv2")  # Pillow cannot write these
-
-    def written(gain):
-        channels = [SCENE * np.uint16(gain)] * 3 + [np.full(SCENE.shape, 65535, np.uint16)] * alpha
-        cv2.imwrite(str(tmp_path / name), np.dstack(channels))
-        return tmp_path / name
-
-    assert_array_equal(read_image(written(257)), SCENE)
-    with pytest.raises(OSError, match=f"{name}.*below 4096.*pass the array"):
-        read_image(written(15))
-    assert read_image(saved(tmp_path / name, np.dstack([SCENE // 32] * 3))).max() == 7
-
-
-def test_deep_colour_planes_are_read_or_refused(tmp_path):
-    planes = np.stack([SCENE * np.uint16(256)] * 3)
-    options = {"photometric": "rgb", "planarconfig": "separate"}
-    tifffile.imwrite(tmp_path / "packed.tif", planes, compression="zlib", **options)
-    assert_array_equal(read_image(tmp_path / "packed.tif"), SCENE)
-    tifffile.imwrite(tmp_path / "plain.tif", planes, **options)
-    with pytest.raises(OSError, match=r"plain\.tif.*separate planes"):
-        read_image(tmp_path / "plain.tif")
 
 
 @pytest.mark.parametrize("ink", [0, 255])

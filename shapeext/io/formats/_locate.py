@@ -1,21 +1,15 @@
 """Finding the image that an annotation file means."""
 
 import os
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from shapeext.io.files import IMAGE_SUFFIXES
+from shapeext.io.files import IMAGE_SUFFIXES, fold
 from shapeext.io.images import image_size
 
 _USUAL_FOLDERS = (".", "images", "JPEGImages", "..", "../images", "../JPEGImages")
-
-
-def fold(name: str) -> str:
-    """Return a name as Windows and macOS compare it."""
-    return unicodedata.normalize("NFC", name).casefold()
 
 
 class ImageFinder:

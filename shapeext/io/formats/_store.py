@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from shapeext.io.annotation import Annotation
-from shapeext.io.files import atomic_write
-from shapeext.io.formats._locate import fold
+from shapeext.io.files import atomic_write, fold
 from shapeext.io.formats._parse import reading
 
 

@@ -6,8 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from shapeext.io.annotation import Annotation
+from shapeext.io.files import fold
 from shapeext.io.formats import _parse, _store
-from shapeext.io.formats._locate import ImageFinder, checked_size, fold
+from shapeext.io.formats._locate import ImageFinder, checked_size
 from shapeext.io.outlines import Polygons, bounds, coordinates
 
 _CLASS_FILES = ("classes.txt", "obj.names", "classes.names", "data.yaml", "data.yml", "dataset.yaml")
