@@ -25,6 +25,7 @@ typedef struct {
 enum {
     SX_ROW_PADDING = 16, /* float rows are a multiple of this long, so that whole vectors fit */
     SX_EDGE_MARGIN = 2,  /* pixels that the gradient and thinning consume on each side */
+    SX_CELL = 8,         /* pixels along a cell that has one contrast and one noise level */
     SX_BAND = 8,         /* rows whose edge points are stored together */
     SX_DIRECTIONS = 128, /* gradient directions in the weight tables */
     SX_ENERGY_REACH = 20, /* of the widest stamp that settings allow */
@@ -39,6 +40,25 @@ enum {
     SX_CODE_ROWS = 64,
     SX_SPECTRUM_BINS = 101
 };
+
+/* Smoothed channels with their margin, and at least 2 vectors of readable floats after each row. */
+typedef struct {
+    float *brightness;
+    const float *chroma[2]; /* or NULL */
+    ptrdiff_t stride;
+    int width, height;
+    float side; /* the outer tap of Deriche's smoothing numerator */
+} sx_level;
+
+/* Gradient magnitudes: the two of hysteresis, and that of full strength. Unless `units` is NULL they are
+ * multiples of its cells, where level pixel (u, v) lies in cell (x + u pace, y + v pace), rounded down.
+ * Chroma gradients under the same cell of `chroma_floors` are ignored. */
+typedef struct {
+    float low, high, full;
+    const float *units, *chroma_floors;
+    int columns, rows;
+    double x, y, pace;
+} sx_thresholds;
 
 /* Contour points, sorted by band, then column, then row.
  *
@@ -114,13 +134,20 @@ typedef struct {
     const struct sx_category_kernels *category; /* category/category.h */
     const struct sx_rigid_kernels *rigid;       /* rigid/rigid.h */
 
+    /* colour.c */
+    void (*mix_bytes)(const uint8_t *rgb, ptrdiff_t count, const int32_t weights[4], uint8_t *out);
+    void (*mix_floats)(const float *rgb, ptrdiff_t count, const float weights[3], float *out);
+
     /* scale_space.c */
     int (*resample)(const sx_image *image, const sx_grid *grid, float pole, float *out, ptrdiff_t stride);
     int (*moments)(const sx_image *image, double sums[3]);
 
+    /* cells.c */
+    int (*cell_statistics)(const sx_image *image, float *steps, float *residuals);
+    int (*rank_filter)(float *cells, int width, int height, int rank);
+
     /* edges.c */
-    int (*thin)(float *plane, ptrdiff_t stride, int width, int height, float side, float low, float high,
-                float full, uint8_t *weak, uint8_t *strong, ptrdiff_t band_stride);
+    int (*thin)(const sx_level *level, const sx_thresholds *thresholds, uint8_t *weak, uint8_t *strong, ptrdiff_t band_stride);
 
     /* saliency.c */
     void (*energy)(const sx_contours *contours, const sx_circle *circle, int16_t *origin, ptrdiff_t stride);

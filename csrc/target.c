@@ -2,7 +2,9 @@
 #include "target.h"
 #include "rows.h"
 
+#include "colour.c"
 #include "scale_space.c"
+#include "cells.c"
 #include "edges.c"
 #include "saliency.c"
 #include "peaks.c"
@@ -25,8 +27,12 @@ const sx_kernels TABLE(sx_kernels_) = {
     .name = NAME(SX_TARGET),
     .category = &TABLE(sx_category_kernels_),
     .rigid = &TABLE(sx_rigid_kernels_),
+    .mix_bytes = mix_bytes,
+    .mix_floats = mix_floats,
     .resample = resample,
     .moments = moments,
+    .cell_statistics = cell_statistics,
+    .rank_filter = rank_filter,
     .thin = thin,
     .energy = energy,
     .entropies = entropies,

@@ -6,6 +6,7 @@ cdef extern from "kernels.h" nogil:
     enum:
         SX_ROW_PADDING
         SX_EDGE_MARGIN
+        SX_CELL
         SX_BAND
         SX_DIRECTIONS
         SX_FULL_ENTROPY
@@ -28,6 +29,20 @@ cdef extern from "kernels.h" nogil:
     ctypedef struct sx_grid:
         double x, y, step, row_step
         int width, height
+
+    ctypedef struct sx_level:
+        float* brightness
+        const float* chroma[2]
+        ptrdiff_t stride
+        int width, height
+        float side
+
+    ctypedef struct sx_thresholds:
+        float low, high, full
+        const float* units
+        const float* chroma_floors
+        int columns, rows
+        double x, y, pace
 
     ctypedef struct sx_contours:
         int width, height, weighted
@@ -84,11 +99,13 @@ cdef extern from "kernels.h" nogil:
         const char* name
         const void* category
         const void* rigid
+        void (*mix_bytes)(const uint8_t*, ptrdiff_t, const int32_t*, uint8_t*) nogil
+        void (*mix_floats)(const float*, ptrdiff_t, const float*, float*) nogil
         int (*resample)(const sx_image*, const sx_grid*, float, float*, ptrdiff_t) nogil
         int (*moments)(const sx_image*, double*) nogil
-        int (*thin)(
-            float*, ptrdiff_t, int, int, float, float, float, float, uint8_t*, uint8_t*, ptrdiff_t
-        ) nogil
+        int (*cell_statistics)(const sx_image*, float*, float*) nogil
+        int (*rank_filter)(float*, int, int, int) nogil
+        int (*thin)(const sx_level*, const sx_thresholds*, uint8_t*, uint8_t*, ptrdiff_t) nogil
         void (*energy)(const sx_contours*, const sx_circle*, int16_t*, ptrdiff_t) nogil
         void (*entropies)(const sx_contours*, const sx_circle*, const sx_pixel*, int, int32_t*) nogil
         void (*raise_floor)(int16_t*, ptrdiff_t, int, int, int16_t) nogil

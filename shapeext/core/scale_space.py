@@ -2,6 +2,7 @@
 
 import math
 import threading
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -38,33 +39,37 @@ class Grid(NamedTuple):
             self.x - shift, self.y - shift, self.step, self.width + 2 * margin, self.height + 2 * margin
         )
 
+    def part(self, low: Sequence[float], high: Sequence[float], margin: float = 0) -> "Grid":
+        """Return the samples between two corners in the image, and `margin` more round them; at least one."""
+
+        def along(origin: float, count: int, start: float, end: float) -> tuple[float, int]:
+            first = min(max(round((start - origin) / self.step - margin), 0), count - 1)
+            last = min(max(round((end - origin) / self.step + margin), first), count - 1)
+            return origin + first * self.step, last - first + 1
+
+        x, width = along(self.x, self.width, low[0], high[0])
+        y, height = along(self.y, self.height, low[1], high[1])
+        return Grid(x, y, self.step, width, height)
+
 
 class Octave(NamedTuple):
-    """The image at a step that is a power of two, with its standard deviation there."""
+    """The image at a step of ``2**number``."""
 
     grid: Grid
     plane: Plane
-    contrast: float
+    number: int
 
 
-class ScaleSpace:
-    """A grey image, rescaled to run from 0 to 1, that can be sampled at any step.
+class Pyramid:
+    """One channel of an image, which can be sampled at any step.
 
     Each level comes straight from the nearest finer octave, so levels do not wait for each other and
     blur does not pile up from one to the next.
-
-    Attributes
-    ----------
-    noise
-        Standard deviation of the pixel noise, times `noise_share`.
     """
 
-    def __init__(self, grey: np.ndarray, noise_share: float = 1) -> None:
-        self.height, self.width = grey.shape
-        plane = Plane.normalised(grey)
-        contrast, noise = contrast_and_noise(plane)
-        self.noise = noise_share * noise
-        self._octaves = {0: Octave(self.grid(1), plane, contrast)}
+    def __init__(self, plane: Plane) -> None:
+        self.height, self.width = plane.pixels.shape
+        self._octaves = {0: Octave(self.grid(1), plane, 0)}
         self._lock = threading.RLock()
 
     def grid(self, step: float) -> Grid:
@@ -77,12 +82,6 @@ class ScaleSpace:
             )
         x, y = (self.width - 1 - step * (width - 1)) / 2, (self.height - 1 - step * (height - 1)) / 2
         return Grid(x, y, step, width, height)
-
-    def contrast(self, step: float) -> float:
-        """Return the standard deviation of the image at `step`. Thin lines fade as the step grows."""
-        number, beyond = divmod(max(math.log2(step), 0), 1)
-        finer = self.octave(int(number)).contrast
-        return finer ** (1 - beyond) * self.octave(int(number) + 1).contrast ** beyond if beyond else finer
 
     def sample(self, grid: Grid) -> np.ndarray:
         """Return the float32 image on `grid`. Outside the image its border repeats."""
@@ -101,6 +100,31 @@ class ScaleSpace:
         with self._lock:
             if number not in self._octaves:
                 grid = self.grid(2**number)
-                plane = Plane(self.sample(grid))
-                self._octaves[number] = Octave(grid, plane, contrast_and_noise(plane)[0])
+                self._octaves[number] = Octave(grid, Plane(self.sample(grid)), number)
         return self._octaves[number]
+
+
+class ScaleSpace(Pyramid):
+    """A grey image, rescaled to run from 0 to 1, with the statistics of the whole that the paper uses.
+
+    Attributes
+    ----------
+    noise
+        Standard deviation of the pixel noise, times `noise_share`.
+    """
+
+    def __init__(self, grey: np.ndarray, noise_share: float = 1) -> None:
+        super().__init__(Plane.normalised(grey))
+        contrast, noise = contrast_and_noise(self.octave(0).plane)
+        self.noise, self._contrasts = noise_share * noise, {0: contrast}
+
+    def contrast(self, step: float) -> float:
+        """Return the standard deviation of the image at `step`. Thin lines fade as the step grows."""
+        number, beyond = divmod(max(math.log2(step), 0), 1)
+        finer = self._octave_contrast(int(number))
+        return finer ** (1 - beyond) * self._octave_contrast(int(number) + 1) ** beyond if beyond else finer
+
+    def _octave_contrast(self, number: int) -> float:
+        if number not in self._contrasts:
+            self._contrasts[number] = contrast_and_noise(self.octave(number).plane)[0]
+        return self._contrasts[number]

@@ -1,6 +1,9 @@
+from collections.abc import Sequence
+
 import numpy as np
 
 from shapeext.core.scale_space import Grid
+from shapeext.features.local_edges import ThresholdCells
 
 MARGIN: int
 
@@ -9,7 +12,14 @@ class Contours:
     def unpack(self, grid: Grid) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]: ...
 
 def trace(
-    smoothed: np.ndarray, width: int, side: float, low: float, high: float, full: float, weighted: bool
+    channels: Sequence[np.ndarray],
+    width: int,
+    side: float,
+    low: float,
+    high: float,
+    full: float,
+    weighted: bool,
+    cells: ThresholdCells | None = None,
 ) -> Contours: ...
 def pack_points(
     pixels: np.ndarray,

@@ -6,7 +6,7 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 
 from shapeext._kernels cimport (SX_ANGLE_STEPS, SX_BAND, SX_DIRECTIONS, SX_EDGE_MARGIN,
                                 SX_KEY_COLUMN_SHIFT, SX_KEY_ROW_SHIFT, SX_OFFSET_STEPS, allocate,
-                                check_memory, kernels)
+                                check_memory, kernels, sx_level, sx_thresholds)
 
 
 cdef extern from * nogil:
@@ -63,20 +63,34 @@ cdef class Neighbourhood:
                                     x + 6 * room)
 
 
-def trace(float[:, ::1] smoothed, int width, float side, float low, float high, float full, bint weighted):
-    """Return the contours of a smoothed level that has its margin. `smoothed` is used up."""
-    cdef int height = smoothed.shape[0] - 2 * SX_EDGE_MARGIN
+def trace(channels, int width, float side, float low, float high, float full, bint weighted, cells=None):
+    """Return the contours of a level's smoothed channels, which have their margin. The first is used up.
+
+    With `cells`, a `ThresholdCells`, the three magnitudes are multiples of its units. Chroma needs it.
+    """
+    cdef float[:, ::1] brightness = channels[0]
+    cdef const float[:, ::1] chroma, units, floors
+    cdef int height = brightness.shape[0] - 2 * SX_EDGE_MARGIN, i
+    cdef sx_level level = sx_level(&brightness[0, 0], [NULL, NULL], brightness.shape[1], width, height, side)
+    cdef sx_thresholds thresholds = sx_thresholds(low, high, full, NULL, NULL, 0, 0, 0, 0, 0)
+    if cells is not None:
+        units, floors, thresholds.x, thresholds.y, thresholds.pace = cells
+        thresholds.units, thresholds.rows, thresholds.columns = &units[0, 0], units.shape[0], units.shape[1]
+        if floors is not None:
+            thresholds.chroma_floors = &floors[0, 0]
+            for i in range(2):
+                chroma = channels[1 + i]
+                level.chroma[i] = &chroma[0, 0]
     cdef Py_ssize_t across = tiles_along(width), count = tiles_along(height) * across
     cdef Memory memory = allocate(count * (2 * sizeof(uint64_t) + sizeof(int32_t) + 1), zeroed=True)
     cdef uint64_t* weak = <uint64_t*>memory.start
     cdef uint64_t* strong = weak + count
     cdef int32_t* pending = <int32_t*>(strong + count)
     with nogil:
-        check_memory(kernels().thin(&smoothed[0, 0], smoothed.shape[1], width, height, side, low, high, full,
-                                    <uint8_t*>(weak + across + 1), <uint8_t*>(strong + across + 1),
-                                    8 * across))
+        check_memory(kernels().thin(&level, &thresholds, <uint8_t*>(weak + across + 1),
+                                    <uint8_t*>(strong + across + 1), 8 * across))
         hysteresis(weak, strong, count, across, pending, <uint8_t*>(pending + count))
-    return pack(strong, <const uint32_t*>&smoothed[0, 0], smoothed.shape[1], width, height, weighted)
+    return pack(strong, <const uint32_t*>level.brightness, level.stride, width, height, weighted)
 
 
 def pack_points(pixels, offsets, angles, strengths, *, shape, bint weighted):

@@ -4,6 +4,7 @@ from shapeext.core.scale_space import Grid
 from shapeext.features._saliency import LevelSaliency
 
 class Level:
+    grid: Grid
     saliency: LevelSaliency
     def __init__(self, saliency: LevelSaliency, grid: Grid) -> None: ...
 

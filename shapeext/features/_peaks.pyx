@@ -27,6 +27,7 @@ cdef struct Floors:
 cdef class Level:
     """The saliency on a grid, and its seeds: the greatest energy of each 8 x 8 block, for first floors."""
     cdef readonly LevelSaliency saliency
+    cdef readonly object grid
     cdef double x, y, step
     cdef Memory memory
     cdef sx_pixel* seeds
@@ -35,6 +36,7 @@ cdef class Level:
 
     def __cinit__(self, LevelSaliency saliency not None, grid):
         self.saliency, self.x, self.y, self.step = saliency, grid.x, grid.y, grid.step
+        self.grid = grid
         cdef Py_ssize_t room = (saliency.width // 8 + 1) * <Py_ssize_t>(saliency.height // 8 + 1)
         self.memory = allocate(room * (sizeof(sx_pixel) + sizeof(int32_t)) + 2 * (saliency.width + 8))
         self.seeds = <sx_pixel*>self.memory.start

@@ -15,7 +15,7 @@ from shapeext.features.settings import DEFAULT_SETTINGS, RegionSettings, check_s
 from shapeext.io.images import ImageLike, as_grey
 
 # Gaussian noise reaches the first of these many deviations at about one pixel in 1e10.
-_NOISE_HIGH, _NOISE_LOW = 7.0, 3.0
+NOISE_HIGH, _NOISE_LOW = 7.0, 3.0
 # A step of this many standard deviations of the level has strength 1.
 _FULL_STRENGTH = 2.0
 
@@ -59,18 +59,20 @@ def image_contours(image: ImageLike, scale: float, settings: RegionSettings) -> 
 
 def level_contours(space: ScaleSpace, grid: Grid, settings: RegionSettings) -> Contours:
     """Smooth, differentiate, thin and threshold the image on `grid`."""
-    deriche = _deriche_filter(settings.alpha)
+    deriche = deriche_filter(settings.alpha)
     step = space.contrast(grid.step) * deriche.step_gain
     # Each of a level's pixels averages step^2 of the image's. The constant stands for rounding errors.
     noise = space.noise * deriche.noise_gain / max(grid.step, 1) + 1e-6
     low, high = (0, 0) if settings.weighted else (settings.low * step, settings.high * step)
-    low, high = max(low, _NOISE_LOW * noise), max(high, _NOISE_HIGH * noise)
+    low, high = max(low, _NOISE_LOW * noise), max(high, NOISE_HIGH * noise)
     smoothed = space.smoothed(grid.widened(MARGIN), deriche.pole)
     full = max(_FULL_STRENGTH * step, 1e-6)
-    return trace(smoothed, grid.width, deriche.side, low, high, full, settings.weighted)
+    return trace([smoothed], grid.width, deriche.side, low, high, full, settings.weighted)
 
 
-class _DericheFilter(NamedTuple):
+class DericheFilter(NamedTuple):
+    """The constants of the smoothing and derivative filters for one alpha."""
+
     pole: float
     side: float  # outer tap of the smoothing filter's three-tap numerator
     step_gain: float  # gradient of a unit step
@@ -78,7 +80,7 @@ class _DericheFilter(NamedTuple):
 
 
 @cache
-def _deriche_filter(alpha: float) -> _DericheFilter:
+def deriche_filter(alpha: float) -> DericheFilter:
     """Factor Deriche's pair, smoothing (alpha |n| + 1) a^|n| and derivative n a^|n|, with a = exp(-alpha)."""
     pole = math.exp(-alpha)
     offsets = np.arange(-200, 201)
@@ -88,4 +90,4 @@ def _deriche_filter(alpha: float) -> _DericheFilter:
     one_pair = np.array([-pole, 1 + pole**2, -pole]) / (1 - pole) ** 2
     numerator = np.convolve(smoothing, np.convolve(one_pair, one_pair), "same")
     noise_gain = np.linalg.norm(smoothing) * np.linalg.norm(derivative)
-    return _DericheFilter(pole, numerator[201], derivative[offsets > 0].sum(), float(noise_gain))
+    return DericheFilter(pole, numerator[201], derivative[offsets > 0].sum(), float(noise_gain))

@@ -8,20 +8,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shapeext.core.scale_space import Grid, ScaleSpace
+from shapeext.core.scale_space import Grid, Pyramid
 from shapeext.core.workers import thread_pool, useful_workers
 from shapeext.features._circles import fit_circles
 from shapeext.features._edges import Contours
 from shapeext.features._peaks import Level, maxima
 from shapeext.features.affine import fit_ellipses
-from shapeext.features.edge_map import EdgeMap
-from shapeext.features.edges import level_contours
 from shapeext.features.saliency import circle_tables, level_saliency
 from shapeext.features.settings import RegionSettings
 
 # Turns a level's contours and (N, 4) circles of x, y, radius and angle on it into (N, D) float32 rows.
 # An affine search passes (N, 6) ellipses.
 Describe = Callable[[Contours, np.ndarray], np.ndarray]
+# Says which of a level's (N, 3) peaks of column, row and saliency are wanted.
+Select = Callable[[Grid, np.ndarray], np.ndarray]
 
 _LARGEST_RADIUS = 0.6  # of the image's short side
 _PIXELS_PER_WORKER = 40_000  # below this a thread costs more than it saves
@@ -37,7 +37,7 @@ class Maxima(NamedTuple):
 
 
 def level_grids(
-    space: ScaleSpace, radius_range: tuple[float, float] | None, settings: RegionSettings
+    space: Pyramid, radius_range: tuple[float, float] | None, settings: RegionSettings
 ) -> list[Grid]:
     """Return the levels to search, between two more that serve only as their neighbours."""
 
@@ -53,13 +53,14 @@ def level_grids(
 
 
 def search_levels(
-    space: ScaleSpace,
+    trace: Callable[[Grid], Contours],
     grids: list[Grid],
     describe: Describe,
     affine: bool,
-    edges: EdgeMap | None,
     settings: RegionSettings,
     workers: int,
+    select: Select | None = None,
+    least_saliency: int = 1,
 ) -> Maxima:
     """Find, fit and describe the maxima of each level while its contours are at hand."""
     circle, width = circle_tables(settings), settings.locality * settings.radius
@@ -68,14 +69,15 @@ def search_levels(
     strongest = 0  # so far: it only prunes what the final cut would drop
 
     def prepare(grid: Grid) -> Level:
-        contours = edges.contours(grid, settings.weighted) if edges else level_contours(space, grid, settings)
-        return Level(level_saliency(contours, circle, settings), grid)
+        return Level(level_saliency(trace(grid), circle, settings), grid)
 
     def find(finer: Future[Level], own: Future[Level], coarser: Future[Level]) -> tuple[np.ndarray, ...]:
         nonlocal strongest
-        least, contours = max(1, int(settings.cut * strongest)), own.result().saliency.contours
+        least, contours = max(least_saliency, int(settings.cut * strongest)), own.result().saliency.contours
         peaks, best = maxima(finer.result(), own.result(), coarser.result(), settings.window, least)
         strongest = max(strongest, best)
+        if select is not None:
+            peaks = peaks[select(own.result().grid, peaks)]
         circles, on_stroke = fit_circles(contours, peaks, settings.radius, width)
         if affine:
             circles = fit_ellipses(contours, circles, settings.locality)

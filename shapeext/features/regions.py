@@ -6,16 +6,17 @@ import numpy as np
 
 from shapeext.core import checks
 from shapeext.core.records import Record
-from shapeext.core.scale_space import ScaleSpace
+from shapeext.core.scale_space import Grid, ScaleSpace
 from shapeext.core.workers import count_workers
 from shapeext.features._edges import Contours
 from shapeext.features.affine import shape_matrices
-from shapeext.features.edge_map import EdgeMap
-from shapeext.features.levels import Describe, level_grids, search_levels
+from shapeext.features.edges import level_contours
+from shapeext.features.given_edges import GivenEdges
+from shapeext.features.levels import Describe, Maxima, level_grids, search_levels
 from shapeext.features.settings import DEFAULT_SETTINGS, RegionSettings, check_settings
 from shapeext.io.images import ImageLike, as_grey, as_mask
 
-_FULL_SALIENCY = np.iinfo(np.int16).max * np.iinfo(np.uint16).max
+FULL_SALIENCY = np.iinfo(np.int16).max * np.iinfo(np.uint16).max
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -97,7 +98,7 @@ def search_image(
         ScaleSpace(grey),
         describe,
         affine=bool(affine),
-        edges=None if edges is None else EdgeMap(edges, grey),
+        edges=None if edges is None else GivenEdges(edges, grey),
         mask=None if mask is None else as_mask(mask, grey.shape),
         radius_range=None if radius_range is None else checks.interval("radius_range", radius_range, 1),
         max_count=None if max_count is None else checks.integer("max_count", max_count),
@@ -111,7 +112,7 @@ def search(
     describe: Describe,
     *,
     affine: bool = False,
-    edges: EdgeMap | None = None,
+    edges: GivenEdges | None = None,
     mask: np.ndarray | None = None,
     radius_range: tuple[float, float] | None = None,
     max_count: int | None = None,
@@ -119,16 +120,29 @@ def search(
     workers: int = 1,
 ) -> tuple[Regions, np.ndarray]:
     """Return the regions and their descriptions."""
-    grids = level_grids(space, radius_range, settings)
-    found = search_levels(space, grids, describe, affine, edges, settings, workers)
-    circles, scores = found.circles, found.saliencies / _FULL_SALIENCY
+
+    def trace(grid: Grid) -> Contours:
+        return edges.contours(grid, settings.weighted) if edges else level_contours(space, grid, settings)
+
+    found = search_levels(
+        trace, level_grids(space, radius_range, settings), describe, affine, settings, workers
+    )
+    scores = found.saliencies / FULL_SALIENCY
     keep = scores >= settings.cut * scores.max(initial=0)
+    if mask is not None:
+        x, y = np.clip(np.rint(found.circles[:, :2]), 0, (space.width - 1, space.height - 1)).astype(int).T
+        keep &= mask[y, x]
+    return ranked_regions(found, keep, radius_range, max_count)
+
+
+def ranked_regions(
+    found: Maxima, keep: np.ndarray, radius_range: tuple[float, float] | None, max_count: int | None = None
+) -> tuple[Regions, np.ndarray]:
+    """Return the distinct regions among the maxima to `keep`, strongest first, and their descriptions."""
+    circles, scores = found.circles, found.saliencies / FULL_SALIENCY
     keep[_repeated_strokes(circles, scores, found.on_stroke)] = False
     if radius_range is not None:
         keep &= (circles[:, 2] >= radius_range[0]) & (circles[:, 2] <= radius_range[1])
-    if mask is not None:
-        x, y = np.clip(np.rint(circles[:, :2]), 0, (space.width - 1, space.height - 1)).astype(int).T
-        keep &= mask[y, x]
     order = np.flatnonzero(keep)[np.argsort(-scores[keep], kind="stable")][:max_count]
     kept = circles[order]
     regions = Regions(kept[:, :2], kept[:, 2], scores[order], kept[:, 3], shape_matrices(kept))

@@ -51,6 +51,11 @@ def as_float32(pixels: np.ndarray, name: object) -> np.ndarray:
     return np.divide(shifted, shifted.max(), out=np.empty(pixels.shape, np.float32))
 
 
+def background_of(brightness: float) -> int:
+    """Return 0 for black or 1 for white, whichever is further from a picture's mean `brightness`."""
+    return int(brightness <= 0.5)
+
+
 def _luma(colour: np.ndarray) -> np.ndarray:
     if colour.shape[2] == 1:
         return colour[..., 0]
@@ -69,9 +74,10 @@ def _merge_bytes(pixels: np.ndarray) -> np.ndarray:
     alpha = picture.getchannel("A")
     if alpha.getextrema() == (255, 255):
         return np.asarray(grey)
-    # The background is whichever of black and white is further from what is visible.
     visible = ImageStat.Stat(grey, alpha)
-    background = Image.new("L", grey.size, 0 if visible.sum[0] > 127.5 * visible.count[0] else 255)
+    background = Image.new(
+        "L", grey.size, 255 * background_of(visible.sum[0] / max(255 * visible.count[0], 1))
+    )
     return np.asarray(Image.composite(grey, background, alpha))
 
 
@@ -89,6 +95,6 @@ def _merge_deep_alpha(pixels: np.ndarray, name: object) -> np.ndarray:
     white = max(alpha.max(), np.abs(low), np.abs(high))
     grey = _luma(colour / white)
     weight = np.maximum(alpha, 0) / opaque
-    background = 0.0 if grey[visible].mean() > 0.5 else 1.0
+    background = background_of(grey[visible].mean())
     merged = (grey * weight + background * (1 - weight)) * white
     return np.rint(merged).astype(np.uint16) if pixels.dtype == np.uint16 else merged

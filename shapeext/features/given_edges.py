@@ -10,7 +10,7 @@ _SIGMA = 1.5  # pixels over which an edge's direction is measured
 _LEAST_AGREEMENT = 0.5  # a level's pixel whose edges point every way holds texture, and is left out
 
 
-class EdgeMap:
+class GivenEdges:
     """The nonzero pixels of a thin edge map. The map gives their direction, and the image their sign."""
 
     def __init__(self, edges: ImageLike, grey: np.ndarray) -> None:

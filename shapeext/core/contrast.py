@@ -1,0 +1,92 @@
+"""Contrast and noise at each place of an image, measured in cells and made robust by a rank filter.
+
+Noise is Immerkaer's estimate (Fast Noise Variance Estimation, 1996), at a spacing of two pixels because
+cameras and JPEG correlate neighbours.
+"""
+
+import math
+import threading
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from shapeext.core._image import CELL, cell_statistics, halved, rank_filter
+from shapeext.core.geometry import to_edges
+from shapeext.core.scale_space import Grid, Pyramid
+
+# Ranks among five. A border or a speck fills at most two cells of five, so the median does not see it.
+# Edges and texture only ever add to the estimate of noise, so a lower rank is nearer the truth.
+_CONTRAST_RANK, _NOISE_RANK = 2, 1
+_NOISE_BIAS = 0.87  # what that rank gives for pure noise
+
+
+class Cells(NamedTuple):
+    """Float32 maps whose cells are `CELL` pixels of `grid` wide, on the scale of the channels.
+
+    Attributes
+    ----------
+    steps
+        The greatest difference over two pixels in any channel. Slow changes of light add little to it.
+    contrast
+        The typical step in the 5 x 5 cells around.
+    noise, chroma_noise
+        The deviation of the noise in the image's own pixels. A grey image has None for the second.
+    """
+
+    grid: Grid
+    steps: np.ndarray
+    contrast: np.ndarray
+    noise: np.ndarray
+    chroma_noise: np.ndarray | None
+
+    def places(self, points: np.ndarray) -> np.ndarray:
+        """Convert (..., 2) image positions to columns and rows, whose whole parts number the cells."""
+        return to_edges(self.grid.from_image(points)) / CELL
+
+
+class LocalStatistics:
+    """The cells of each octave, measured when they are first needed."""
+
+    def __init__(self, channels: Sequence[Pyramid]) -> None:
+        self._channels = channels
+        self._octaves: dict[int, Cells] = {}
+        self._lock = threading.RLock()
+
+    def cells(self, step: float) -> Cells:
+        """Return the cells of the octave that is nearest `step`. Thin lines fade as the step grows."""
+        return self._octave(max(round(math.log2(step) - 1e-6), 0))
+
+    def contrast_at(self, points: np.ndarray, step: float) -> np.ndarray:
+        """Return the contrast round (N, 2) image positions, in the image as it is at `step`."""
+        cells = self.cells(step)
+        columns, rows = cells.places(points).clip(0, np.subtract(cells.contrast.shape[::-1], 1)).astype(int).T
+        return cells.contrast[rows, columns]
+
+    def _octave(self, number: int) -> Cells:
+        if number not in self._octaves:
+            with self._lock:
+                if number not in self._octaves:
+                    self._octaves[number] = self._measure(number)
+        return self._octaves[number]
+
+    def _measure(self, number: int) -> Cells:
+        octaves = [channel.octave(number) for channel in self._channels]
+        (steps, residuals), *chroma = (cell_statistics(octave.plane, number == 0) for octave in octaves)
+        for chroma_steps, _ in chroma:
+            np.maximum(steps, chroma_steps, out=steps)
+        if number == 0:
+            noise = _noise(residuals)
+            chroma_noise = _noise(np.maximum(chroma[0][1], chroma[1][1])) if chroma else None
+        else:  # Coarse octaves hold more texture than noise.
+            finer = self._octave(number - 1)
+            noise, chroma_noise = halved(finer.noise), halved(finer.chroma_noise) if chroma else None
+        return Cells(octaves[0].grid, steps, _contrast(steps), noise, chroma_noise)
+
+
+def _contrast(steps: np.ndarray) -> np.ndarray:
+    return rank_filter(steps, _CONTRAST_RANK)
+
+
+def _noise(residuals: np.ndarray) -> np.ndarray:
+    return rank_filter(residuals, _NOISE_RANK) / np.float32(_NOISE_BIAS)
