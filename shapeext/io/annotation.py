@@ -1,7 +1,7 @@
 """The objects marked in one image."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,9 @@ from shapeext.io.outlines import Outline, coordinates
 # Widths, centres and fractions of the image lose the last bits of a float, but never this many.
 DECIMALS = 8
 MAX_LABEL_LENGTH = 1000
+# LabelMe's label for a region in which nothing counts.
+IGNORE_LABEL = "__ignore__"
+POSE_COLUMNS = "x", "y", "degrees", "scale", "mirrored", "visible"
 
 
 @dataclass(frozen=True, eq=False, repr=False, init=False)
@@ -41,6 +44,8 @@ class Annotation:
         The image's id in the COCO file that it came from.
     category_ids : mapping from label to int, optional
         All the categories of that file.
+    poses : array of shape (N, 6), optional
+        The `POSE_COLUMNS` of detections, which a CSV file keeps.
     """
 
     path: Path
@@ -53,6 +58,7 @@ class Annotation:
     outlines: tuple[Outline | None, ...]
     image_id: int | str | None
     category_ids: Mapping[str, int]
+    poses: np.ndarray | None
 
     def __init__(
         self,
@@ -66,10 +72,12 @@ class Annotation:
         outlines: Any = None,
         image_id: int | str | None = None,
         category_ids: Mapping[str, int] | None = None,
+        poses: Any = None,
     ) -> None:
         size = _checked_size(size)
         boxes = _points(boxes, "boxes", (4,))
-        _check_boxes(boxes, size, share_inside=0.5 if scores is None else 0.0)
+        for fault in box_faults(boxes, size, scores is not None).values():
+            raise ValueError(fault)
         count = len(boxes)
         columns: dict[str, Any] = {
             "boxes": boxes,
@@ -78,6 +86,7 @@ class Annotation:
             "scores": None if scores is None else coordinates(scores, "scores").reshape(-1),
             "corners": None if corners is None else _points(corners, "corners", (4, 2)),
             "outlines": (None,) * count if outlines is None else tuple(outlines),
+            "poses": None if poses is None else _points(poses, "poses", (len(POSE_COLUMNS),)),
         }
         for name, column in columns.items():
             if column is not None and len(column) != count:
@@ -102,6 +111,12 @@ class Annotation:
         """Return other objects for the same image and COCO ids, such as detections to export."""
         ids: dict[str, Any] = {"image_id": self.image_id, "category_ids": self.category_ids}
         return Annotation(self.path, self.size, boxes, labels, scores=scores, corners=corners, **ids)
+
+    def with_detections(self, found: Any) -> "Annotation":
+        """Return the `Detections` that a model found in the same image, with their poses, to export."""
+        corners = found.corners if found.angles.any() else None
+        poses = np.c_[found.positions, np.degrees(found.angles), found.scales, found.mirrored, found.visible]
+        return replace(self.with_objects(found.boxes, found.labels, found.scores, corners), poses=poses)
 
     def _values(self) -> tuple[Any, ...]:
         return tuple(getattr(self, field.name) for field in fields(self))
@@ -136,10 +151,11 @@ def _checked_size(size: Any) -> tuple[int, int]:
 
 
 def _checked_labels(labels: Any) -> np.ndarray:
-    labels = list(labels)
-    for label in labels:
-        if not isinstance(label, str):
-            raise TypeError(f"labels must be text, not {type(label).__name__}")
+    labels = labels.tolist() if isinstance(labels, np.ndarray) else list(labels)
+    for kind in set(map(type, labels)):
+        if not issubclass(kind, str):
+            raise TypeError(f"labels must be text, not {kind.__name__}")
+    for label in set(labels):
         if not 0 < len(label) <= MAX_LABEL_LENGTH:
             raise ValueError(f"labels must have from 1 to {MAX_LABEL_LENGTH} characters, not {len(label)}")
     return np.array(labels, dtype=str)
@@ -152,13 +168,16 @@ def _points(values: Any, name: str, shape: tuple[int, ...]) -> np.ndarray:
     return array.reshape(-1, *shape).round(DECIMALS) + 0.0  # The sum turns -0.0 into 0.0.
 
 
-def _check_boxes(boxes: np.ndarray, size: tuple[int, int], share_inside: float) -> None:
+def box_faults(boxes: np.ndarray, size: tuple[int, int], scored: bool) -> dict[int, str]:
+    """Say, by row, what is wrong with each of the (N, 4) boxes that an annotation cannot hold."""
     extent = boxes[:, 2:] - boxes[:, :2]
     inside = np.minimum(boxes[:, 2:], size) - np.maximum(boxes[:, :2], 0)
-    for wrong, reason in [
-        (extent < 0, "is inverted: it must be (x0, y0, x1, y1) with x0 <= x1 and y0 <= y1"),
-        (inside < share_inside * extent, f"is mostly or wholly outside the {size[0]}x{size[1]} image"),
-    ]:
-        if wrong.any():
-            box = boxes[wrong.any(axis=1)][0]
-            raise ValueError(f"box ({', '.join(f'{value:g}' for value in box)}) {reason}")
+    wrong = (extent < 0) | (inside < (0 if scored else 0.5) * extent)
+    faults = {}
+    for row in np.flatnonzero(wrong.any(axis=1)).tolist() if wrong.any() else ():
+        if (extent[row] < 0).any():
+            reason = "is inverted: it must be (x0, y0, x1, y1) with x0 <= x1 and y0 <= y1"
+        else:
+            reason = f"is mostly or wholly outside the {size[0]}x{size[1]} image"
+        faults[row] = f"box ({', '.join(f'{value:g}' for value in boxes[row])}) {reason}"
+    return faults

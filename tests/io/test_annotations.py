@@ -26,7 +26,7 @@ def root(tmp_path):
 
 def written(root, annotations, format):
     path = root / {"coco": "out.json", "csv": "out.csv"}.get(format, "labels")
-    write_annotations(path, iter(annotations), format)
+    write_annotations(path, iter(annotations), format, scores=True)
     return path
 
 
@@ -58,7 +58,7 @@ def labelme(*shapes):
 def test_boxes_round_trip_exactly(root, format):
     rng = np.random.default_rng(0)
     fractional = np.hstack([rng.random((99, 2)), rng.random((99, 2)) + 1]) * 24
-    boxes = [[0, 0, 64, 48], [-1, -2.5, 66, 49], *fractional]
+    boxes = [[0, 0, 64, 48], [0, 0, 1, 1] if "yolo" in format else [-1, -2.5, 66, 49], *fractional]
     labels = ["=cmd()", 'a, "b"; <c> & 馬', *["cat"] * 99]
     full = Annotation(root / "images/a.png", SIZE, boxes, labels, np.arange(101) == 1, rng.random(101))
     empty = Annotation(root / "images/é 馬.JPG", SIZE)

@@ -1,13 +1,17 @@
 """Finding the image that an annotation file means."""
 
+import filecmp
 import os
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
+from urllib.parse import unquote
 
 from shapeext.io.files import IMAGE_SUFFIXES, fold
 from shapeext.io.images import image_size
+from shapeext.io.pages import split_page
+from shapeext.io.plots import is_plot
 
 _USUAL_FOLDERS = (".", "images", "JPEGImages", "..", "../images", "../JPEGImages")
 
@@ -19,60 +23,111 @@ class ImageFinder:
         self.source = source
         self.root = source if source.is_dir() else source.parent
         self.images = images
-        self._listings: dict[Path, dict[str, list[Path]]] = {}
+        self._listings: dict[str, tuple[Path, dict[str, list[str]]]] = {}
 
-    def find(self, file: Path, *names: str) -> Path:
-        """Return the first of the images `names` in `file` that exists, or else where the first belongs."""
-        if self.images is not None:
-            folders = [self.images / file.parent.relative_to(self.root), self.images]
-        else:
-            # COCO keeps the images of annotations/instances_val2017.json in val2017/.
-            split = file.stem.rpartition("_")[2]
-            usual = (*_USUAL_FOLDERS, split, f"../{split}", f"images/{split}", f"../images/{split}")
-            folders = [file.parent / folder for folder in usual]
-        paths = [Path(name.replace("\\", "/")) for name in names]
-        for path in paths:
-            # A path from another machine still ends in the right folders and name.
-            tails = [Path(*path.parts[start:]) for start in range(len(path.parts))[-32:]]
-            if self.images is not None:
-                tails = [tail for tail in tails if not tail.is_absolute() and ".." not in tail.parts] + [path]
-            if found := self.first(folder / tail for tail in tails for folder in folders):
-                return found
-        return Path(os.path.normpath((self.images or file.parent) / paths[0]))
+    def find(self, file: Path, name: str) -> Path:
+        """Return the image that `file` calls `name` if it exists, or else where it belongs."""
+        return self._search(file, name) or Path(os.path.normpath((self.images or file.parent) / _path(name)))
 
-    def first(self, candidates: Iterable[Path]) -> Path | None:
-        """Return the first image that exists, allowing another letter case or a missing extension."""
-        for candidate in candidates:
-            folder = Path(os.path.normpath(candidate.parent))
-            matches = self._listing(folder).get(fold(candidate.name), [])
-            if folder / candidate.name in matches:
-                return folder / candidate.name
+    def find_own(self, file: Path, name: str, link: str) -> Path:
+        """Return the image of a file that describes one, by its `name` and a `link`, if it has them.
+
+        Links go stale when a set is copied and names when it is renamed, so what lies nearby comes first.
+        """
+        link_name = _path(link).name
+        named = self._search(file, _path(name).name if _path(name).is_absolute() else name or link_name)
+        if named is None or fold(file.stem) not in (fold(named.stem), fold(named.name)):
+            namesake = self._search(file, file.stem) or self._search(file, link_name)
+            if named and namesake and fold(named.stem) != fold(namesake.stem):
+                raise ValueError(f"it could describe {named} or {namesake}: correct the names in it")
+            named = named or namesake
+        if self.images is None and link and not _path(link).is_absolute():
+            linked = self.first([(file.parent / _path(link).parent, link_name)])
+            if linked and named and linked != named:
+                # A relative link moves with its set, so only an image beside the file casts doubt.
+                if named.parent != Path(os.path.normpath(file.parent)):
+                    return linked
+                if not filecmp.cmp(split_page(named).file, split_page(linked).file, shallow=False):
+                    raise ValueError(f"it could describe {named} or {linked}: correct the path in it")
+        return named or self.find(file, link or name or file.stem)
+
+    def first(self, candidates: Iterable[tuple[str | Path, str]]) -> Path | None:
+        """Return the first (folder, name) that exists, in any letter case and with any extension."""
+        for place, name in candidates:
+            folder, listing = self._listing(place)
+            matches = listing.get(fold(name), [])
+            if name in matches:
+                return folder / name
             if len(matches) > 1:
-                raise ValueError(f"{candidate.name} could be {matches[0]} or {matches[1]}: rename one")
+                raise ValueError(
+                    f"{name} could be {folder / matches[0]} or {folder / matches[1]}: rename one"
+                )
             if matches:
-                return matches[0]
+                return folder / matches[0]
+            if "#" in name and (page := split_page(name)).file.name != name:
+                if file := self.first([(place, page.file.name)]):
+                    return page._replace(file=file).path
+            elif "%" in name and (plain := unquote(name, errors="surrogateescape")) in listing.get(
+                fold(plain), []
+            ):
+                return folder / plain
         return None
 
-    def images_in(self, folder: Path) -> set[Path]:
-        """Return the images directly in `folder`."""
-        paths = (path for matches in self._listing(folder).values() for path in matches)
-        return {path for path in paths if path.suffix.lower() in IMAGE_SUFFIXES and path.name[0] != "."}
+    def images_in(self, place: Path) -> set[Path]:
+        """Return the images directly in a folder."""
+        folder, listing = self._listing(place)
+        paths = {folder / name for names in listing.values() for name in names if not name.startswith(".")}
+        return {path for path in paths if path.suffix.lower() in IMAGE_SUFFIXES and not is_plot(path)}
 
-    def _listing(self, folder: Path) -> dict[str, list[Path]]:
-        if folder not in self._listings:
-            by_name: dict[str, list[Path]] = defaultdict(list)
-            self._listings[folder] = by_name
-            with suppress(OSError):  # Most of the usual folders do not exist.
-                for path in sorted(filter(Path.is_file, folder.iterdir())):
-                    by_name[fold(path.name)].append(path)
-                    if path.suffix.lower() in IMAGE_SUFFIXES:
-                        by_name[fold(path.stem)].append(path)
-        return self._listings[folder]
+    def _search(self, file: Path, name: str) -> Path | None:
+        if self.images is not None:
+            folders = [f"{self.images / file.parent.relative_to(self.root)}", f"{self.images}"]
+        else:
+            # COCO keeps the images of annotations/instances_val2017.json in val2017/.
+            split, parent = file.stem.rpartition("_")[2], str(file.parent)
+            usual = (*_USUAL_FOLDERS, split, f"../{split}", f"images/{split}", f"../images/{split}")
+            folders = [f"{parent}/{folder}" for folder in usual]
+        for spelling in dict.fromkeys([name, unquote(name, errors="surrogateescape")]):
+            *parts, last = _path(spelling).parts or [""]
+            # A path from another machine still ends in the right folders and name.
+            tails = [parts[start:] for start in range(len(parts) + 1)[-32:]]
+            if self.images is not None:
+                tails.sort(key=lambda tail: ".." in tail or Path(*tail).is_absolute())
+            places = (os.path.join(folder, *tail) for tail in tails for folder in folders)  # noqa: PTH118
+            if found := self.first((place, last) for place in places):
+                return found
+        return None
+
+    def _listing(self, place: str | Path) -> tuple[Path, dict[str, list[str]]]:
+        """Return a folder, and its files by their folded names, with and without an image's extension."""
+        key = os.path.normpath(place)
+        if key not in self._listings:
+            by_name, documents = defaultdict(list), {}
+            # Most of the usual folders do not exist.
+            with suppress(OSError, ValueError), os.scandir(key) as entries:
+                for name in sorted(entry.name for entry in entries if entry.is_file()):
+                    stem, dot, suffix = (folded := fold(name)).rpartition(".")
+                    by_name[folded].append(name)
+                    if dot + suffix in IMAGE_SUFFIXES:
+                        by_name[stem].append(name)
+                    elif suffix == "pdf":  # An image of the same name was probably made from it.
+                        documents[stem] = [name]
+            self._listings[key] = Path(key), documents | by_name
+        return self._listings[key]
+
+
+def _path(name: str) -> Path:
+    return Path(name.replace("\\", "/"))
+
+
+def exists(image: Path) -> bool:
+    """Say whether an image's file is there."""
+    return os.path.isfile(split_page(image).file)  # noqa: PTH113 (the Path method raises on an overlong name)
 
 
 def checked_size(image: Path, stated: tuple[int, int] | None) -> tuple[int, int]:
     """Return an image's size, from its file, its annotation, or both if they agree."""
-    if not os.path.isfile(image):  # noqa: PTH113 (the Path method raises on an overlong name)
+    if not exists(image):
         if stated is None:
             raise ValueError(f"cannot find the image {image}, whose size is needed: give the images folder")
         return stated

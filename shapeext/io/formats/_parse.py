@@ -3,7 +3,7 @@
 import csv
 import json
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,11 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from shapeext.io.annotation import Annotation
-from shapeext.io.outlines import Outline, coordinates
+from shapeext.io.outlines import Outline, bounds, coordinates
 
 MAX_DATASET_BYTES = 1024 * 2**20
 MAX_SIDECAR_BYTES = 16 * 2**20
+ENCODING_ADVICE = "save the file as UTF-8, or give its encoding, such as cp1252"
 
 _FLAGS = {"": False, "0": False, "false": False, "no": False, "1": True, "true": True, "yes": True}
 
@@ -32,30 +32,18 @@ class Marked:
     outline: Outline | None = None
 
 
-def assemble(path: Path, size: tuple[int, int], objects: list[Marked], **ids: Any) -> Annotation:
-    """Gather one image's objects into columns."""
-    scores = [item.score for item in objects if item.score is not None]
-    if 0 < len(scores) < len(objects):
-        raise ValueError("some of the image's objects have a score and some have none")
-    corners = None
-    if any(item.corners is not None for item in objects):
-        corners = [box_corners(item.box) if item.corners is None else item.corners for item in objects]
-    return Annotation(
-        path,
-        size,
-        boxes=[item.box for item in objects],
-        labels=[item.label for item in objects],
-        ignored=[item.ignored for item in objects],
-        scores=scores or None,
-        corners=corners,
-        outlines=[item.outline for item in objects],
-        **ids,
-    )
-
-
 def box_corners(box: Any) -> np.ndarray:
     """Return the four corners of an upright box, clockwise from the top left."""
     return coordinates(box, "a box")[[0, 1, 2, 1, 2, 3, 0, 3]].reshape(4, 2)
+
+
+def turn(item: Marked, degrees: float) -> None:
+    """Turn an object's box clockwise about its centre, as CVAT's ``rotation`` says."""
+    if degrees % 360:
+        corners = box_corners(item.box)
+        cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
+        item.corners = (corners - corners.mean(axis=0)) @ [[cos, sin], [-sin, cos]] + corners.mean(axis=0)
+        item.box = bounds(item.corners)
 
 
 @contextmanager
@@ -66,20 +54,13 @@ def reading(where: object) -> Iterator[None]:
     except KeyError as error:
         raise ValueError(f"{where}: {error} is missing") from error
     except UnicodeDecodeError as error:
-        raise ValueError(f"{where}: byte {error.start} is not UTF-8: save the file as UTF-8") from error
+        raise ValueError(
+            f"{where}: byte {error.start} is not {error.encoding.upper()}: {ENCODING_ADVICE}"
+        ) from error
     except (TypeError, AttributeError, LookupError, OverflowError, RecursionError) as error:
         raise ValueError(f"{where}: unexpected structure ({error})") from error
     except (ValueError, SyntaxError, csv.Error) as error:
         raise ValueError(f"{where}: {error}") from error
-
-
-def read_each(files: list[Path], read_file: Callable[[Path], Iterable[Annotation]]) -> list[Annotation]:
-    """Gather the annotations of all the files, naming the file in any error."""
-    annotations: list[Annotation] = []
-    for file in files:
-        with reading(file):
-            annotations += read_file(file)
-    return annotations
 
 
 def read_bytes(file: Path, limit: int) -> bytes:
@@ -89,17 +70,14 @@ def read_bytes(file: Path, limit: int) -> bytes:
     return file.read_bytes()
 
 
-def read_text(file: Path, limit: int) -> str:
-    """Read UTF-8, with or without a byte-order mark."""
-    return read_bytes(file, limit).decode("utf-8-sig")
+def read_text(file: Path, limit: int, encoding: str | None = None) -> str:
+    """Read and `decode` a file."""
+    return decode(read_bytes(file, limit), encoding)
 
 
-def read_json(file: Path) -> Any:
-    """Read a JSON file."""
-    try:
-        return json.loads(read_bytes(file, MAX_DATASET_BYTES))
-    except json.JSONDecodeError as error:
-        raise ValueError(f"not valid JSON: {error}") from None
+def decode(content: bytes, encoding: str | None) -> str:
+    """Decode text in `encoding`, or else in UTF-8 or whichever form of Unicode a byte-order mark names."""
+    return content.decode(encoding or json.detect_encoding(content)).removeprefix("\ufeff")
 
 
 def number(value: Any, name: str) -> float:

@@ -1,14 +1,38 @@
-"""What the writers share: naming images and files, and saving them."""
+"""What the writers share: naming images and files."""
 
 import json
 import os
-from collections.abc import Callable, Mapping
+import re
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+from urllib.parse import quote
 
 from shapeext.io.annotation import Annotation
-from shapeext.io.files import atomic_write, fold
+from shapeext.io.files import fold
+from shapeext.io.formats._locate import ImageFinder, exists
 from shapeext.io.formats._parse import reading
+from shapeext.io.formats._source import Source
+from shapeext.io.pages import split_page
+
+_NOT_TEXT = "\x00-\x1f\x7f-\x9f\udc80-\udcff\ufffe\uffff"
+
+
+class Target(NamedTuple):
+    """The file or folder to write, the folder of images that it mirrors, and whether YOLO gets scores."""
+
+    path: Path
+    image_root: Path
+    scores: bool
+
+
+def common_folder(images: Iterable[Path]) -> Path:
+    """Return the deepest folder that holds all the images."""
+    folders = {os.path.normpath(image.absolute().parent) for image in images}
+    try:
+        return Path(os.path.commonpath(folders))
+    except ValueError:  # There are none, or they are on several drives.
+        return Path()
 
 
 def image_name(image: Path, file: Path) -> str:
@@ -17,40 +41,47 @@ def image_name(image: Path, file: Path) -> str:
     return Path(os.path.relpath(image, folder) if image.drive == folder.drive else image).as_posix()
 
 
-def sidecar_files(folder: Path, annotations: list[Annotation], suffix: str) -> list[Path]:
-    """Name a file in `folder` for each image, mirroring the subfolders in which the images differ."""
-    images = [Path(os.path.normpath(annotation.path.absolute())) for annotation in annotations]
-    common = os.path.commonpath([image.parent for image in images]) if images else ""
-    files = [folder / image.relative_to(common).with_suffix(suffix) for image in images]
+def as_text(name: str) -> str:
+    """Percent-encode a name that holds control characters or bytes that are not UTF-8. Reading undoes it."""
+    if not re.search(f"[{_NOT_TEXT}]", name):
+        return name
+    return re.sub(f"[%{_NOT_TEXT}]", lambda match: quote(match[0], errors="surrogateescape"), name)
+
+
+def sidecar_files(target: Target, annotations: list[Annotation], suffix: str) -> list[Path]:
+    """Name a file for each image, mirroring the subfolders in which the images differ."""
+    files = []
     owners: dict[str, Path] = {}
-    for file, image in zip(files, images, strict=True):
+    for annotation in annotations:
+        image = Path(os.path.normpath(annotation.path.absolute()))
+        stem = image.stem if split_page(image).file == image else image.name
+        file = target.path / image.parent.relative_to(target.image_root) / f"{stem}{suffix}"
         if (key := fold(str(file))) in owners:
             raise ValueError(
                 f"{owners[key]} and {image} would share {file}: rename one, or write COCO or CSV"
             )
         owners[key] = image
+        files.append(file)
     return files
 
 
-def check_owner(file: Path, image: Path, read_image_name: Callable[[Path], str]) -> None:
-    """Refuse to replace a file that describes another image than `image`."""
-    if not file.exists():
-        return
-    with reading(f"cannot replace {file}"):
-        owner = file.parent / read_image_name(file).replace("\\", "/")
-        same = owner.samefile(image) if owner.exists() and image.exists() else owner.name == image.name
-        if not same:
-            raise ValueError(f"it describes {owner}, not {image}")
+def check_owners(
+    target: Target, files: list[Path], annotations: list[Annotation], image_of: Callable[[Path, Source], Path]
+) -> None:
+    """Refuse to replace a file that describes another image."""
+    source = Source(ImageFinder(target.path, None))
+    for file, annotation in zip(files, annotations, strict=True):
+        if file.exists():
+            with reading(f"cannot replace {file}"):
+                owner, image = image_of(file, source), annotation.path
+                if exists(owner) and exists(image):
+                    same = split_page(owner).file.samefile(split_page(image).file)
+                else:
+                    same = owner.name == image.name
+                if not same:
+                    raise ValueError(f"it describes {owner}, not {image}")
 
 
 def json_bytes(document: Any) -> bytes:
     """Encode JSON as ASCII, which tools that open it in the local code page also read."""
     return json.dumps(document).encode() + b"\n"
-
-
-def save(contents: Mapping[Path, bytes]) -> None:
-    """Write each file atomically, making its folder."""
-    for file, content in contents.items():
-        file.parent.mkdir(parents=True, exist_ok=True)
-        with atomic_write(file) as stream:
-            stream.write(content)

@@ -1,24 +1,28 @@
 """COCO: one JSON file of images, categories and objects, with boxes as x, y, width, height."""
 
-from collections.abc import Iterator
-from itertools import count
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from shapeext.io.annotation import DECIMALS, Annotation
 from shapeext.io.formats import _parse, _store
-from shapeext.io.formats._locate import ImageFinder, checked_size
-from shapeext.io.outlines import Outline, Polygons, RunLengths
+from shapeext.io.formats._locate import checked_size
+from shapeext.io.formats._source import Source, in_pixels, read_each
+from shapeext.io.outlines import MAX_COORDINATE, Outline, Polygons, RunLengths, coordinates
 
 
-def read(files: list[Path], finder: ImageFinder) -> list[Annotation]:
+def read(files: list[Path], source: Source) -> list[Annotation]:
     """Read COCO data set files."""
-    return _parse.read_each(files, lambda file: _read_file(file, finder))
+    return read_each(files, lambda file: in_pixels(_read_file(file, source)))
 
 
-def write(path: Path, annotations: list[Annotation]) -> None:
-    """Write a data set file."""
-    image_ids, category_ids = _image_ids(annotations), _category_ids(annotations)
+def encode(target: _store.Target, annotations: list[Annotation]) -> dict[Path, bytes]:
+    """Encode a data set file."""
+    path, image_ids, category_ids = target.path, _image_ids(annotations), _category_ids(annotations)
     images = [
         {"id": key, "file_name": _store.image_name(a.path, path), "width": a.size[0], "height": a.size[1]}
         for key, a in zip(image_ids, annotations, strict=True)
@@ -26,47 +30,112 @@ def write(path: Path, annotations: list[Annotation]) -> None:
     categories = [{"id": key, "name": name} for name, key in category_ids.items()]
     objects = [{"id": key, **entry} for key, entry in enumerate(_entries(annotations), 1)]
     document = {"info": {}, "images": images, "categories": categories, "annotations": objects}
-    _store.save({path: _store.json_bytes(document)})
+    return {path: _store.json_bytes(document)}
 
 
-def write_results(path: Path, annotations: list[Annotation]) -> None:
-    """Write the bare list of detections that pycocotools scores against a data set file."""
+def encode_results(target: _store.Target, annotations: list[Annotation]) -> dict[Path, bytes]:
+    """Encode the bare list of detections that pycocotools scores against a data set file."""
     if any(annotation.scores is None and len(annotation) for annotation in annotations):
         raise ValueError("coco-results needs annotations with scores")
     if _image_ids(annotations) != [annotation.image_id for annotation in annotations]:
         raise ValueError("coco-results names images only by id, so each needs its own image_id: write coco")
     keys = ("image_id", "category_id", "bbox", "score")
-    _store.save({path: _store.json_bytes([{key: e[key] for key in keys} for e in _entries(annotations)])})
+    return {target.path: _store.json_bytes([{key: e[key] for key in keys} for e in _entries(annotations)])}
 
 
-def _read_file(file: Path, finder: ImageFinder) -> Iterator[Annotation]:
-    document = _parse.read_json(file)
+def _read_file(file: Path, source: Source) -> Iterator[Annotation]:
+    document = source.json(file)
     if not isinstance(document, dict) or "images" not in document:
         raise ValueError("not a COCO data set, since it has no list of images")
     images = _by_id(document["images"], "image")
     categories = _by_id(document.get("categories") or [], "category")
     names = {key: _parse.text(entry["name"], "a category's name") for key, entry in categories.items()}
-    objects: dict[str, list[_parse.Marked]] = {key: [] for key in images}
+    places = {key: place for place, key in enumerate(images)}
     used: dict[str, str] = {}
-    for position, entry in enumerate(document.get("annotations") or [], 1):
-        with _parse.reading(f"annotation {position}"):
-            image, category = _key(entry["image_id"]), _key(entry["category_id"])
-            if image not in images:
-                raise ValueError(f"no image has the id {image}")
-            if category not in names:
-                raise ValueError(f"no category has the id {category}")
-            # Exporters often repeat a name for an unused parent category.
-            if used.setdefault(names[category], category) != category:
-                raise ValueError(f"two categories are named {names[category]!r}: rename or merge them")
-            objects[image].append(_read_object(entry, names[category], images[image]))
+
+    def place_of(image: Any) -> int:
+        if _key(image) not in places:
+            raise ValueError(f"no image has the id {_key(image)}")
+        return places[_key(image)]
+
+    def label_of(category: Any) -> str:
+        if (key := _key(category)) not in names:
+            raise ValueError(f"no category has the id {key}")
+        # Exporters often repeat a name for an unused parent category.
+        if used.setdefault(names[key], key) != key:
+            raise ValueError(f"two categories are named {names[key]!r}: rename or merge them")
+        return names[key]
+
+    entries = document.get("annotations") or []
+    owners = np.array(_column(entries, "image_id", place_of), int)
+    columns = {"labels": _column(entries, "category_id", label_of), **_columns(entries, images)}
+    if (owners[1:] < owners[:-1]).any():
+        order = owners.argsort(kind="stable").tolist()
+        columns = {name: [column[row] for row in order] for name, column in columns.items()}
+    ends = np.bincount(owners, minlength=len(images)).cumsum().tolist()
     keys = {name: key for key, name in names.items()} | used
     category_ids = {name: int(key) for name, key in keys.items() if key.removeprefix("-").isdecimal()}
-    for key, entry in images.items():
+    for (key, entry), start, end in zip(images.items(), [0, *ends], ends, strict=False):
         with _parse.reading(f"image {key}"):
-            path = finder.find(file, _parse.text(entry["file_name"], "file_name"))
+            path = source.finder.find(file, _parse.text(entry["file_name"], "file_name"))
             size = checked_size(path, _parse.stated_size(entry.get("width"), entry.get("height")))
             image_id = entry["id"] if isinstance(entry["id"], str) else int(entry["id"])
-            yield _parse.assemble(path, size, objects[key], image_id=image_id, category_ids=category_ids)
+            own = {name: column[start:end] for name, column in columns.items()}
+            yield source.from_columns(path, size, own, image_id=image_id, category_ids=category_ids)
+
+
+def _columns(entries: list[dict[str, Any]], images: dict[str, Any]) -> dict[str, Any]:
+    """Read the objects column by column, which keeps the work on each out of Python."""
+    present = set().union(*entries)
+    columns: dict[str, Any] = {name: [None] * len(entries) for name in ("scores", "corners", "outlines")}
+    columns["boxes"] = _boxes(entries)
+    columns["ignored"] = _column(entries, "iscrowd", lambda value: _parse.flag(value, "iscrowd"))
+    if "score" in present:
+        columns["scores"] = _column(
+            entries, "score", lambda v: None if v is None else _parse.number(v, "score")
+        )
+    row = 0
+    try:
+        for row, entry in enumerate(entries if present & {"corners", "segmentation", "attributes"} else ()):
+            columns["corners"][row] = entry.get("corners")
+            if segmentation := entry.get("segmentation"):
+                columns["outlines"][row] = _read_outline(segmentation, images[_key(entry["image_id"])])
+            if isinstance(attributes := entry.get("attributes"), dict) and attributes.get("rotation"):
+                item = _parse.Marked(columns["boxes"][row], "")
+                _parse.turn(item, _parse.number(attributes["rotation"], "rotation"))
+                columns["boxes"][row], columns["corners"][row] = item.box, item.corners
+    except Exception:
+        with _parse.reading(f"annotation {row + 1}"):
+            raise
+    return columns
+
+
+def _column(entries: list[dict[str, Any]], key: str, parse: Callable[[Any], Any]) -> list[Any]:
+    """Parse one key of all the objects, and each distinct value only once."""
+    values, parsed = [entry.get(key) for entry in entries], {}
+    for value in dict.fromkeys(values):
+        try:
+            parsed[value] = parse(value)
+        except ValueError as error:
+            reason = f"{key!r} is missing" if value is None else error
+            raise ValueError(f"annotation {values.index(value) + 1}: {reason}") from None
+    return list(map(parsed.__getitem__, values))
+
+
+def _boxes(entries: list[dict[str, Any]]) -> np.ndarray:
+    values: list[Any] = [entry.get("bbox") for entry in entries]
+    boxes = np.full((len(values), 4), np.nan)
+    if set(map(type, values)) == {list} and set(map(len, values)) == {4}:
+        with suppress(TypeError, ValueError, OverflowError):
+            boxes = np.fromiter(chain.from_iterable(values), float, boxes.size).reshape(-1, 4)
+    # What is left is wrong, or is text with a decimal comma.
+    for row in np.flatnonzero(~(abs(boxes) <= MAX_COORDINATE).all(axis=1)):
+        with _parse.reading(f"annotation {row + 1}"):
+            if not isinstance(values[row], list) or len(values[row]) != 4:
+                raise ValueError(f"bbox must be [x, y, width, height], not {values[row]!r:.80}")
+            boxes[row] = coordinates([_parse.number(value, "bbox") for value in values[row]], "bbox")
+    boxes[:, 2:] += boxes[:, :2]
+    return boxes
 
 
 def _key(identifier: Any) -> str:
@@ -83,22 +152,8 @@ def _by_id(entries: Any, kind: str) -> dict[str, Any]:
     return found
 
 
-def _read_object(entry: dict[str, Any], label: str, image: dict[str, Any]) -> _parse.Marked:
-    if not isinstance(entry["bbox"], list) or len(entry["bbox"]) != 4:
-        raise ValueError(f"bbox must be [x, y, width, height], not {entry['bbox']!r:.80}")
-    x, y, width, height = (_parse.number(value, "bbox") for value in entry["bbox"])
-    return _parse.Marked(
-        (x, y, x + width, y + height),
-        label,
-        ignored=_parse.flag(entry.get("iscrowd"), "iscrowd"),
-        score=None if entry.get("score") is None else _parse.number(entry["score"], "score"),
-        corners=entry.get("corners"),
-        outline=_read_outline(entry.get("segmentation"), image),
-    )
-
-
 def _read_outline(segmentation: Any, image: dict[str, Any]) -> Outline | None:
-    if not segmentation or segmentation == [[]]:
+    if segmentation == [[]]:
         return None
     if isinstance(segmentation, list):
         return Polygons(segmentation if isinstance(segmentation[0], list) else [segmentation])
@@ -133,18 +188,18 @@ def _entries(annotations: list[Annotation]) -> Iterator[dict[str, Any]]:
     for image_id, annotation in zip(_image_ids(annotations), annotations, strict=True):
         for index, (x0, y0, x1, y1) in enumerate(annotation.boxes.tolist()):
             width, height = round(x1 - x0, DECIMALS), round(y1 - y0, DECIMALS)
+            outline = annotation.outlines[index]
             entry = {
                 "image_id": image_id,
                 "category_id": category_ids[annotation.labels[index]],
                 "bbox": [x0, y0, width, height],
-                "area": width * height,
+                "area": width * height if outline is None else outline.area(),
                 "iscrowd": int(annotation.ignored[index]),
             }
             if annotation.scores is not None:
                 entry["score"] = float(annotation.scores[index])
             if annotation.corners is not None:
                 entry["corners"] = annotation.corners[index].tolist()
-            outline = annotation.outlines[index]
             if isinstance(outline, Polygons):
                 entry["segmentation"] = [part.ravel().tolist() for part in outline.parts]
             elif outline is not None:

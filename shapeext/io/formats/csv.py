@@ -7,17 +7,23 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from shapeext.io.annotation import Annotation
+from shapeext.io.annotation import POSE_COLUMNS, Annotation
 from shapeext.io.formats import _parse, _store
-from shapeext.io.formats._locate import ImageFinder, checked_size
+from shapeext.io.formats._locate import checked_size
+from shapeext.io.formats._source import Source, in_pixels, read_each
 from shapeext.io.tables import unescape_cell, write_csv
 
 # Column names are compared in lower case, by their letters and digits.
 _SPELLINGS = {
     "image": ("image", "filename", "file", "path", "imagepath", "filepath", "imagename", "imageid"),
-    "label": ("label", "class", "classname", "labelname", "category", "name"),
+    # Names come before numbers.
+    "label": (
+        *("label", "class", "classname", "labelname", "category", "name", "labels", "classes", "categories"),
+        *("categoryname", "classlabel", "classnames", "objectclass", "objectname", "tag", "tagname"),
+        *("classid", "categoryid", "labelid", "cls", "classindex", "classidx"),
+    ),
     "score": ("score", "confidence", "conf"),
-    "ignored": ("ignored", "ignore", "difficult", "iscrowd"),
+    "ignored": ("ignored", "ignore", "difficult", "iscrowd", "isgroupof"),
     "width": ("imagewidth", "width"),
     "height": ("imageheight", "height"),
 }
@@ -33,32 +39,64 @@ _EXTENT_COLUMNS = [
     ("left", "top", "width", "height"),
     ("bboxx", "bboxy", "bboxwidth", "bboxheight"),
 ]
+_CENTRE_COLUMNS = [
+    (*centre, *sides)
+    for centre in [
+        ("xcenter", "ycenter"),
+        ("xcentre", "ycentre"),
+        ("centerx", "centery"),
+        ("cx", "cy"),
+        ("xc", "yc"),
+    ]
+    for sides in [("w", "h"), ("width", "height")]
+]
+# What tools add to a table, and no one would take for a label.
+_OTHER_COLUMNS = {
+    *(
+        "",
+        "id",
+        "index",
+        "unnamed0",
+        "area",
+        "frame",
+        "split",
+        "source",
+        "date",
+        "notes",
+        "comment",
+        "annotator",
+    ),
+    *("truncated", "occluded", "istruncated", "isoccluded", "isdepiction", "isinside", "pose", "depth"),
+    *POSE_COLUMNS,
+}
 _CORNER_COLUMNS = [f"corner{corner}_{axis}" for corner in range(4) for axis in "xy"]
 _MAX_TITLE_LINES = 50
 _NO_SEPARATORS = "save the numbers without thousands separators"
+_FRACTIONAL = re.compile(r"[+-]?\d*[.,]\d*[1-9]\d*(?:e[+-]?\d+)?")
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
 
-def read(files: list[Path], finder: ImageFinder) -> list[Annotation]:
+def read(files: list[Path], source: Source) -> list[Annotation]:
     """Read tables separated by commas, semicolons or tabs."""
-    return _parse.read_each(files, lambda file: _read_file(file, finder))
+    return read_each(files, lambda file: in_pixels(_read_file(file, source)))
 
 
-def write(path: Path, annotations: list[Annotation]) -> None:
-    """Write one table. An image with no objects gets a row with no box."""
-    scored = any(annotation.scores is not None for annotation in annotations)
-    rotated = any(annotation.corners is not None for annotation in annotations)
+def encode(target: _store.Target, annotations: list[Annotation]) -> dict[Path, bytes]:
+    """Encode one table. An image with no objects gets a row with no box."""
     header = ["image", "image_width", "image_height", "label", "x0", "y0", "x1", "y1", "ignored"]
-    header += ["score"] * scored + _CORNER_COLUMNS * rotated
-    rows = (row for annotation in annotations for row in _rows(annotation, path))
+    for field, columns in ("scores", ["score"]), ("corners", _CORNER_COLUMNS), ("poses", POSE_COLUMNS):
+        if any(getattr(annotation, field) is not None for annotation in annotations):
+            header += columns
+    rows = (row for annotation in annotations for row in _rows(annotation, target.path))
     stream = io.StringIO()
     write_csv(stream, header, ([row.get(column) for column in header] for row in rows))
-    _store.save({path: stream.getvalue().encode()})
+    return {target.path: stream.getvalue().encode(errors="backslashreplace")}
 
 
 def _rows(annotation: Annotation, path: Path) -> Iterator[dict[str, Any]]:
     width, height = annotation.size
-    image = {"image": _store.image_name(annotation.path, path), "image_width": width, "image_height": height}
+    name = _store.as_text(_store.image_name(annotation.path, path))
+    image = {"image": name, "image_width": width, "image_height": height}
     if not len(annotation):
         yield image
     for index, box in enumerate(annotation.boxes.tolist()):
@@ -68,6 +106,9 @@ def _rows(annotation: Annotation, path: Path) -> Iterator[dict[str, Any]]:
             row["score"] = float(annotation.scores[index])
         if annotation.corners is not None:
             row |= zip(_CORNER_COLUMNS, annotation.corners[index].ravel().tolist(), strict=True)
+        if annotation.poses is not None:
+            row |= zip(POSE_COLUMNS, annotation.poses[index].tolist(), strict=True)
+            row["mirrored"] = int(row["mirrored"] != 0)
         yield row
 
 
@@ -78,17 +119,35 @@ def _simplified(name: str) -> str:
 class _Layout:
     """What the header says that each column holds."""
 
-    def __init__(self, header: list[str], box: tuple[str, ...], delimiter: str) -> None:
+    def __init__(self, titles: list[str], box: tuple[str, ...], delimiter: str, label: str | None) -> None:
+        header = list(map(_simplified, titles))
         self.header, self.box, self.delimiter = header, box, delimiter
         self.columns = {
             role: next((name for name in spellings if name in header and name not in box), None)
             for role, spellings in _SPELLINGS.items()
         }
+        if label is not None:
+            if label and _simplified(label) not in header:
+                raise ValueError(f"there is no column {label}, only {', '.join(titles)}")
+            self.columns["label"] = _simplified(label) or None
+        known = {*box, *_OTHER_COLUMNS, *map(_simplified, _CORNER_COLUMNS)}.union(*_SPELLINGS.values())
+        is_unlabelled = label is None and self.columns["label"] is None
+        self.unknown = {n: t for n, t in zip(header, titles, strict=True) if is_unlabelled and n not in known}
         for name in (*box, *self.columns.values()):
             if name is not None and header.count(name) > 1:
                 raise ValueError(f"the column {name} appears twice")
         if {"x3", "y3"} <= set(header):
             raise ValueError(f"the corners of rotated boxes go in {', '.join(_CORNER_COLUMNS[:3])}, ...")
+
+    def check_unlabelled(self, rows: list[dict[str, str]]) -> None:
+        """Refuse to give all objects one label while a column of text or whole numbers could hold theirs."""
+        for name, title in self.unknown.items():
+            values = {row.get(name, "") for row in rows} - {""}
+            if values and not any(map(_FRACTIONAL.fullmatch, values)):
+                raise ValueError(
+                    f"no column is called label: rename {title.strip()} if it holds the labels, "
+                    'or give the label column\'s name, which is "" for none'
+                )
 
     def cells(self, row: list[str]) -> dict[str, str]:
         """Return a row's cells by column name and by role."""
@@ -102,25 +161,27 @@ class _Layout:
         )
 
 
-def _find_layout(stream: io.StringIO) -> tuple[_Layout, int]:
+def _find_layout(stream: io.StringIO, label: str | None) -> tuple[_Layout, int]:
     """Read past any title, up to and including the header; return it and its line number."""
     for position in range(1, _MAX_TITLE_LINES + 2):
         line = stream.readline()
         for delimiter in ",;\t":
-            header = [_simplified(name) for name in next(csv.reader([line], delimiter=delimiter), [])]
-            for box in _EDGE_COLUMNS + _EXTENT_COLUMNS:
+            titles = next(csv.reader([line], delimiter=delimiter), [])
+            header = list(map(_simplified, titles))
+            for box in _EDGE_COLUMNS + _EXTENT_COLUMNS + _CENTRE_COLUMNS:
                 if set(box) <= set(header) and set(_SPELLINGS["image"]) & set(header):
-                    return _Layout(header, box, delimiter), position
+                    return _Layout(titles, box, delimiter, label), position
     raise ValueError("no header names the columns, such as image,label,x0,y0,x1,y1")
 
 
-def _read_file(file: Path, finder: ImageFinder) -> Iterator[Annotation]:
-    stream = io.StringIO(_parse.read_text(file, _parse.MAX_DATASET_BYTES), newline="")
-    layout, header_line = _find_layout(stream)
+def _read_file(file: Path, source: Source) -> Iterator[Annotation]:
+    stream = io.StringIO(_parse.read_text(file, _parse.MAX_DATASET_BYTES, source.encoding), newline="")
+    layout, header_line = _find_layout(stream, source.label_column)
     reader = csv.reader(stream, delimiter=layout.delimiter, skipinitialspace=True)
     numbers = _Numbers(layout.delimiter)
     paths: dict[str, Path] = {}
     images: dict[Path, tuple[set[tuple[int, int] | None], list[_parse.Marked]]] = {}
+    unlabelled = []
     for row in reader:
         if not any(cell.strip() for cell in row) or list(map(_simplified, row)) == layout.header:
             continue
@@ -128,17 +189,19 @@ def _read_file(file: Path, finder: ImageFinder) -> Iterator[Annotation]:
             cells = layout.cells(row)
             name = _parse.text(unescape_cell(cells["image"]), "the image's name")
             if name not in paths:
-                paths[name] = finder.find(file, name)
+                paths[name] = source.finder.find(file, name)
             sizes, objects = images.setdefault(paths[name], (set(), []))
             sizes.add(_parse.stated_size(*(numbers.side(cells[key], key) for key in ("width", "height"))))
             if len(sizes - {None}) > 1:
                 raise ValueError(f"an earlier line gives {name} another size")
             if any(cells[f"box{position}"] for position in range(4)):
                 objects.append(_read_object(cells, layout, numbers))
+                unlabelled.append({name: cells.get(name, "") for name in layout.unknown})
+    layout.check_unlabelled(unlabelled)
     numbers.check_consistent()
     for path, (sizes, objects) in images.items():
         with _parse.reading(path.name):
-            yield _parse.assemble(path, checked_size(path, next(filter(None, sizes), None)), objects)
+            yield source.assemble(path, checked_size(path, next(filter(None, sizes), None)), objects)
 
 
 class _Numbers:
@@ -174,8 +237,12 @@ def _read_object(cells: dict[str, str], layout: _Layout, numbers: _Numbers) -> _
     box = [numbers(cells[f"box{position}"], name) for position, name in enumerate(layout.box)]
     if layout.box in _EXTENT_COLUMNS:
         box[2:] = box[0] + box[2], box[1] + box[3]
+    elif layout.box in _CENTRE_COLUMNS:
+        x, y, width, height = box
+        box = [x - width / 2, y - height / 2, x + width / 2, y + height / 2]
     label = _parse.text(unescape_cell(cells["label"]), "the label") if layout.columns["label"] else "object"
-    item = _parse.Marked(box, label, _parse.flag(cells["ignored"], "ignored"))
+    # Open Images has -1 for unknown.
+    item = _parse.Marked(box, label, cells["ignored"] != "-1" and _parse.flag(cells["ignored"], "ignored"))
     if cells["score"]:
         item.score = numbers(cells["score"], "the score")
     corners = {name: cells.get(_simplified(name), "") for name in _CORNER_COLUMNS}

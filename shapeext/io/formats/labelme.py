@@ -5,25 +5,27 @@ from typing import Any
 
 import numpy as np
 
-from shapeext.io.annotation import DECIMALS, Annotation
+from shapeext.io.annotation import DECIMALS, IGNORE_LABEL, Annotation
 from shapeext.io.formats import _parse, _store
-from shapeext.io.formats._locate import ImageFinder, checked_size
+from shapeext.io.formats._locate import ImageFinder, checked_size, exists
+from shapeext.io.formats._source import Source, read_each
 from shapeext.io.outlines import Polygons, bounds, coordinates
 
 _WITHOUT_AREA = ("point", "points", "line", "linestrip")
 _CIRCLE_VERTICES = 64
 
 
-def read(files: list[Path], finder: ImageFinder) -> list[Annotation]:
+def read(files: list[Path], source: Source) -> list[Annotation]:
     """Read LabelMe files."""
-    return _parse.read_each(files, lambda file: [_read_file(file, finder)])
+    return read_each(files, lambda file: [_read_file(file, source)])
 
 
-def write(folder: Path, annotations: list[Annotation]) -> None:
-    """Write a file per image."""
+def encode(target: _store.Target, annotations: list[Annotation]) -> dict[Path, bytes]:
+    """Encode a file per image. An image that exists only inside a LabelMe file goes along."""
+    files = _store.sidecar_files(target, annotations, ".json")
+    _store.check_owners(target, files, annotations, _find_image)
     contents = {}
-    for file, annotation in zip(_store.sidecar_files(folder, annotations, ".json"), annotations, strict=True):
-        _store.check_owner(file, annotation.path, lambda old: _parse.read_json(old)["imagePath"])
+    for file, annotation in zip(files, annotations, strict=True):
         document: dict[str, Any] = {
             "version": "5.0.0",
             "flags": {},
@@ -33,17 +35,30 @@ def write(folder: Path, annotations: list[Annotation]) -> None:
             "imageWidth": annotation.size[0],
             "imageHeight": annotation.size[1],
         }
+        if annotation.path.suffix.lower() == ".json":
+            holder = Source(ImageFinder(annotation.path, None)).json(annotation.path)
+            document |= {key: holder[key] for key in ("imagePath", "imageData")}
         contents[file] = _store.json_bytes(document)
-    folder.mkdir(parents=True, exist_ok=True)
-    _store.save(contents)
+    return contents
 
 
-def _read_file(file: Path, finder: ImageFinder) -> Annotation:
-    document = _parse.read_json(file)
-    objects = _read_objects(document["shapes"])
-    path = finder.find(file, _parse.text(document["imagePath"], "imagePath"), file.stem)
-    size = _parse.stated_size(document.get("imageWidth"), document.get("imageHeight"))
-    return _parse.assemble(path, checked_size(path, size), objects)
+def _read_file(file: Path, source: Source) -> Annotation:
+    document, path = source.json(file), _find_image(file, source)
+    size = checked_size(path, _parse.stated_size(document.get("imageWidth"), document.get("imageHeight")))
+    return source.assemble(path, size, _read_objects(document["shapes"]))
+
+
+def _find_image(file: Path, source: Source) -> Path:
+    """Return the image's file, or else this one if it holds a copy."""
+    document = source.json(file)
+    is_embedded = bool(document.get("imageData"))
+    link = (
+        ""
+        if is_embedded and not document.get("imagePath")
+        else _parse.text(document["imagePath"], "imagePath")
+    )
+    path = source.finder.find_own(file, "", link)
+    return file if is_embedded and not exists(path) else path
 
 
 def _read_objects(shapes: Any) -> list[_parse.Marked]:
@@ -51,7 +66,7 @@ def _read_objects(shapes: Any) -> list[_parse.Marked]:
     for position, shape in enumerate(shapes, 1):
         with _parse.reading(f"shape {position}"):
             kind = (shape.get("shape_type") or "polygon").strip().lower()
-            if kind not in _WITHOUT_AREA:
+            if kind not in _WITHOUT_AREA and shape.get("label") != "_background_":
                 item, group = _read_shape(shape, kind), shape.get("group_id")
                 groups.setdefault(position if group is None else (item.label, group), []).append(item)
     return [_merge(parts) for parts in groups.values()]
@@ -79,6 +94,7 @@ def _read_shape(shape: dict[str, Any], kind: str) -> _parse.Marked:
     flags = shape.get("flags") or {}
     item = _parse.Marked(bounds(points), _parse.text(shape["label"], "label"))
     item.ignored = _parse.flag(flags.get("ignored") or shape.get("difficult"), "ignored")
+    item.ignored |= item.label == IGNORE_LABEL
     item.score = None if shape.get("score") is None else _parse.number(shape["score"], "score")
     if kind in ("rotation", "oriented_rectangle") or (flags.get("rotated") and len(points) == 4):
         item.corners = points

@@ -1,14 +1,17 @@
 """Pascal VOC: an XML file per image, whose boxes count pixels from 1 and include the last."""
 
+import re
 from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from shapeext.io.annotation import DECIMALS, Annotation
 from shapeext.io.formats import _parse, _store
-from shapeext.io.formats._locate import ImageFinder, checked_size
+from shapeext.io.formats._locate import checked_size
+from shapeext.io.formats._source import Source, in_pixels
 
 _EDGES = ("xmin", "ymin", "xmax", "ymax")
+_DECLARED_ENCODING = re.compile(rb"""\s*<\?xml[^>]*encoding=["']([\w.-]+)""")
 
 
 class _PlainTree(ElementTree.TreeBuilder):
@@ -17,12 +20,12 @@ class _PlainTree(ElementTree.TreeBuilder):
         raise ValueError("a DOCTYPE is not allowed in a VOC file")
 
 
-def read(files: list[Path], finder: ImageFinder, origin: int | None = None) -> list[Annotation]:
+def read(files: list[Path], source: Source, origin: int | None = None) -> list[Annotation]:
     """Read VOC files. They count from 1, unless a box that starts below 1 shows that they count from 0."""
     parsed = []
     for file in files:
         with _parse.reading(file):
-            root = _read_tree(file)
+            root = _read_tree(file, source.encoding)
             stated = _parse.whole(_text(root, "origin"), "origin") if _text(root, "origin") else None
             parsed.append((file, root, stated, [_read_object(item) for item in root.findall("object")]))
     if origin is None:
@@ -31,35 +34,31 @@ def read(files: list[Path], finder: ImageFinder, origin: int | None = None) -> l
     annotations = []
     for file, root, stated, objects in parsed:
         shift = origin if stated is None else stated
-        for item in objects:
-            item.box = (item.box[0] - shift, item.box[1] - shift, *item.box[2:])
         with _parse.reading(file):
-            # <path> is often stale, and <filename> too after a renaming.
-            names = [name for name in (_text(root, "path"), _text(root, "filename"), file.stem) if name]
-            path = finder.find(file, *names)
+            for item, element in zip(objects, root.findall("object"), strict=True):
+                item.box = (item.box[0] - shift, item.box[1] - shift, *item.box[2:])
+                _parse.turn(item, _rotation(element))
+            path = _find_image(file, root, source)
             size = _parse.stated_size(_text(root, "size/width"), _text(root, "size/height"))
-            annotations.append(_parse.assemble(path, checked_size(path, size), objects))
-    return annotations
+            annotations.append(source.assemble(path, checked_size(path, size), objects))
+    return in_pixels(annotations)
 
 
-def read_zero_based(files: list[Path], finder: ImageFinder) -> list[Annotation]:
-    """Read VOC files whose coordinates are pixel edges."""
-    return read(files, finder, origin=0)
+def encode(target: _store.Target, annotations: list[Annotation]) -> dict[Path, bytes]:
+    """Encode a file per image."""
+    files = _store.sidecar_files(target, annotations, ".xml")
+    _store.check_owners(
+        target, files, annotations, lambda old, source: _find_image(old, _read_tree(old), source)
+    )
+    return {file: _encode(annotation, file) for file, annotation in zip(files, annotations, strict=True)}
 
 
-def write(folder: Path, annotations: list[Annotation]) -> None:
-    """Write a file per image."""
-    contents = {}
-    for file, annotation in zip(_store.sidecar_files(folder, annotations, ".xml"), annotations, strict=True):
-        _store.check_owner(file, annotation.path, _read_image_name)
-        contents[file] = _encode(annotation, file)
-    folder.mkdir(parents=True, exist_ok=True)
-    _store.save(contents)
-
-
-def _read_tree(file: Path) -> Element:
+def _read_tree(file: Path, encoding: str | None = None) -> Element:
     content = _parse.read_bytes(file, _parse.MAX_SIDECAR_BYTES)
-    root = ElementTree.fromstring(content, ElementTree.XMLParser(target=_PlainTree()))
+    # An editor that saves as UTF-16 leaves the declaration as it was, so a byte-order mark overrules that.
+    declared = _DECLARED_ENCODING.match(content)
+    text = _parse.decode(content, encoding or (declared[1].decode() if declared else None))
+    root = ElementTree.fromstring(text.lstrip(), ElementTree.XMLParser(target=_PlainTree()))
     for element in root.iter():
         element.tag = element.tag.rpartition("}")[2].lower()
     if root.tag != "annotation":
@@ -67,9 +66,16 @@ def _read_tree(file: Path) -> Element:
     return root
 
 
-def _read_image_name(file: Path) -> str:
-    root = _read_tree(file)
-    return _text(root, "path") or _text(root, "filename")
+def _find_image(file: Path, root: Element, source: Source) -> Path:
+    return source.finder.find_own(file, _text(root, "filename"), _text(root, "path"))
+
+
+def _rotation(element: Element) -> float:
+    """Return the angle that CVAT lists among an object's attributes."""
+    for attribute in element.iterfind("attributes/attribute"):
+        if _text(attribute, "name") == "rotation":
+            return _parse.number(_text(attribute, "value") or 0, "rotation")
+    return 0
 
 
 def _text(element: Element, path: str) -> str:
@@ -102,8 +108,9 @@ def _add_values(parent: Element, **values: object) -> None:
 
 def _encode(annotation: Annotation, file: Path) -> bytes:
     root = Element("annotation")
+    name, link = map(_store.as_text, (annotation.path.name, _store.image_name(annotation.path, file)))
     # Without <origin>, a box just over the border would make the file look 0-based.
-    _add_values(root, filename=annotation.path.name, path=_store.image_name(annotation.path, file), origin=1)
+    _add_values(root, filename=name, path=link, origin=1)
     _add(root, "size", width=annotation.size[0], height=annotation.size[1], depth=3)
     for index, (x0, y0, x1, y1) in enumerate(annotation.boxes):
         item = _add(root, "object", name=annotation.labels[index], pose="Unspecified", truncated=0)
