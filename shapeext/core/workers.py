@@ -13,10 +13,7 @@ from shapeext.core import checks
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_CPU_QUOTA_FILES = (
-    ["/sys/fs/cgroup/cpu.max"],
-    ["/sys/fs/cgroup/cpu/cpu.cfs_quota_us", "/sys/fs/cgroup/cpu/cpu.cfs_period_us"],
-)
+_OWN_GROUPS, _GROUP_ROOT = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 
 
 def count_workers(workers: int | None) -> int:
@@ -34,11 +31,28 @@ def useful_workers(workers: int, pixels: int, per_worker: int) -> int:
 
 @cache
 def _container_quota() -> int | None:
-    for files in _CPU_QUOTA_FILES:
-        with suppress(OSError, ValueError):
-            quota, period = map(int, " ".join(Path(name).read_text() for name in files).split())
-            return -(-quota // period) if quota > 0 else None
-    return None
+    """Return the cores that the tightest of this process's control groups and their parents allows."""
+    cores = []
+    for files in _quota_files():
+        with suppress(OSError, ValueError):  # no such controller, or "max"
+            quota, period = map(int, " ".join(file.read_text() for file in files).split())
+            cores += [-(-quota // period)] if quota > 0 and period > 0 else []
+    return min(cores, default=None)
+
+
+def _quota_files() -> Iterator[list[Path]]:
+    try:
+        lines = os.fsdecode(_OWN_GROUPS.read_bytes()).splitlines()
+    except OSError:
+        return
+    for _, controllers, path in (line.split(":", 2) for line in lines):
+        # A container may have its own group mounted as the root, which is the last of the parents.
+        group = Path(path.lstrip("/"))
+        for level in (group, *group.parents):
+            if not controllers:  # version 2
+                yield [_GROUP_ROOT / level / "cpu.max"]
+            elif "cpu" in controllers.split(","):
+                yield [_GROUP_ROOT / "cpu" / level / f"cpu.cfs_{name}_us" for name in ("quota", "period")]
 
 
 class _Finished(Future[Result]):
