@@ -14,8 +14,8 @@ import numpy as np
 from shapeext.core.executors import check_executor, in_order, lookahead, submitter
 from shapeext.core.workers import count_workers, thread_pool
 from shapeext.features.descriptors import Features, extract_features
-from shapeext.io.files import PathLike, list_images
-from shapeext.io.images import ImageLike, as_grey, as_mask, image_size
+from shapeext.io.files import PathLike
+from shapeext.io.images import ImageLike, as_grey, as_mask, image_size, list_pages
 from shapeext.io.preparing import prepare_image
 from shapeext.recognition.detections import Detections
 from shapeext.recognition.model import Model
@@ -68,7 +68,8 @@ def find_many(
     ----------
     model
     images
-        A folder, or any iterable of arrays, paths and PIL images. It may be endless.
+        A folder or a file, whose pages come one by one, or any iterable of arrays, paths and PIL images.
+        That may be endless.
     executor
         Runs the images in place of this process's threads: any `concurrent.futures.Executor` whose
         workers see the files. That of a Dask client sends the model to each worker once.
@@ -117,9 +118,9 @@ def _checked_job(
 
 
 def iterate_images(images: Images) -> Iterator[ImageLike]:
-    """List a folder, and refuse to take a single array's rows for images."""
+    """List a folder or a file page by page, and refuse to take a single array's rows for images."""
     if isinstance(images, str | os.PathLike):
-        return iter(list_images(images))
+        return iter(list_pages(images))
     if not isinstance(images, Iterable) or (isinstance(images, np.ndarray) and _is_one_image(images)):
         raise TypeError("images must be a folder or an iterable of images; put a single image in a list")
     return iter(images)

@@ -14,7 +14,7 @@ from shapeext.cli.console import warn
 from shapeext.cli.outputs import ANNOTATIONS, add_output_path, check_outputs, plot_paths
 from shapeext.cli.scheduler import add_scheduler, executor_for
 from shapeext.cli.search_options import add_search_options, search_options
-from shapeext.io.annotations import WRITE_FORMATS
+from shapeext.io.annotations import WRITE_FORMATS, Export
 
 _NUMBERS = ("score", "x0", "y0", "x1", "y1", "x", "y", "degrees", "scale", "visible")
 
@@ -34,6 +34,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--format", choices=WRITE_FORMATS, help="of the export (default: csv for .csv, else coco)"
     )
+    parser.add_argument("--scores", action="store_true", help="end the lines of a YOLO export with the score")
     add_dpi(parser)
     add_search_options(parser)
     add_scheduler(parser)
@@ -43,7 +44,9 @@ def run(arguments: Namespace) -> int:
     model, paths = sx.load_model(arguments.model), images_in(arguments.images, arguments.dpi)
     options = search_options(arguments, model)
     pictures = plot_paths(arguments.plot, paths) if arguments.plot else {}
-    check_outputs(arguments, paths, {"plot": pictures.values()})
+    export = _export(arguments, paths)
+    planned = export.rehearse(model.labels) if export else []
+    check_outputs(arguments, paths, {"plot": pictures.values(), "export": planned})
     exported, failures = [], 0
     with executor_for(arguments) as executor:
         results = sx.find_many(model, paths, executor=executor, min_score=arguments.min_score, **options)
@@ -61,21 +64,22 @@ def run(arguments: Namespace) -> int:
                 for numbers, label in _table(model, found, arguments.count):
                     tqdm.write(_line(numbers, label, path))
             sys.stdout.flush()
-            if found is not None and result.size and arguments.export:
-                corners = found.corners if found.angles.any() else None
-                exported.append(
-                    sx.Annotation(
-                        path, result.size, found.boxes, found.labels, scores=found.scores, corners=corners
-                    )
-                )
+            if found is not None and result.size and export:
+                exported.append(sx.Annotation(path, result.size).with_detections(found))
             if found is not None and pictures:
                 _draw(model, path, found, arguments.votes, pictures[path])
-    if arguments.export:
-        by_suffix = "csv" if arguments.export.suffix.lower() == ".csv" else "coco"
-        sx.write_annotations(arguments.export, exported, arguments.format or by_suffix)
+    if export and exported:
+        export.write(exported)
     if failures and len(paths) > 1:
         warn(f"{failures} of {len(paths)} images could not be searched")
     return 1 if failures else 0
+
+
+def _export(arguments: Namespace, paths: list[Path]) -> Export | None:
+    if arguments.export is None:
+        return None
+    by_suffix = "csv" if arguments.export.suffix.lower() == ".csv" else "coco"
+    return Export(arguments.export, arguments.format or by_suffix, paths, arguments.scores)
 
 
 def _report(model: sx.Model, found: sx.Detections | None, count: bool) -> dict[str, Any]:

@@ -1,16 +1,23 @@
 """`shapeext train`"""
 
+import warnings
 from argparse import ArgumentParser, Namespace
 from collections import Counter
-from dataclasses import replace
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import shapeext as sx
-from shapeext.cli.common import add_output, add_workers, print_rows
-from shapeext.cli.outputs import MODEL, add_output_path
+from shapeext.cli.annotation_options import add_annotation_options, annotation_options
+from shapeext.cli.common import add_dpi, add_output, add_workers, print_rows
+from shapeext.cli.console import warn
+from shapeext.cli.outputs import MODEL, add_output_path, check_outputs
 from shapeext.core import checks
-from shapeext.io.annotations import READ_FORMATS
-from shapeext.io.files import IMAGE_SUFFIXES, list_images
+from shapeext.io.files import PICTURE_SUFFIXES
+from shapeext.io.images import list_pages, pages_of
+from shapeext.io.pages import split_page
+from shapeext.recognition.examples import SkippedExample
 from shapeext.recognition.training import METHODS
 
 
@@ -43,19 +50,24 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     single.add_argument("--mask", type=Path, metavar="IMAGE", help="nonzero on the object")
     single.add_argument("--reference", type=float, nargs=2, metavar=("X", "Y"), help="the point to report")
-    annotated = parser.add_argument_group("for annotations")
-    annotated.add_argument("--format", choices=[*READ_FORMATS, "crops"], help="default: by the files")
-    annotated.add_argument("--images", type=Path, metavar="FOLDER", help="where their images are")
+    add_annotation_options(parser, "train", "crops")
+    add_dpi(parser)
     add_output(parser, plot="draw what was learned from each example in this file")
     add_workers(parser)
 
 
 def run(arguments: Namespace) -> None:
-    examples = _examples(arguments)
-    model = sx.train(examples, arguments.method, list_images(arguments.negatives), workers=arguments.workers)
+    examples, negatives = _examples(arguments), list_pages(arguments.negatives, dpi=arguments.dpi)
+    check_outputs(arguments, [*negatives, *{each.image for each in examples if isinstance(each.image, Path)}])
+    with _noting_skipped() as skipped:
+        model = sx.train(examples, arguments.method, negatives, workers=arguments.workers)
     model.save(arguments.output)
+    examples = [example for example in examples if example not in skipped]
     counts = Counter(example.label for example in examples)
-    rows = [(label, counts[label], model.method, model.threshold, arguments.output) for label in model.labels]
+    rows = [
+        (label, counts[label], model.method, level, arguments.output)
+        for label, level in model.thresholds.items()
+    ]
     print_rows(["label", "examples", "method", "threshold", "model"], rows, arguments.json)
     if arguments.plot:
         from shapeext.plot.canvas import save_figure
@@ -64,25 +76,40 @@ def run(arguments: Namespace) -> None:
         save_figure(plot_model(model, examples), arguments.plot)
 
 
-def _examples(arguments: Namespace) -> list[sx.Example]:
-    def is_image(path: Path) -> bool:
-        return path.suffix.lower() in IMAGE_SUFFIXES
+@contextmanager
+def _noting_skipped() -> Iterator[set[sx.Example]]:
+    """Report warnings as they come, and gather the examples that they name."""
+    skipped = set()
 
-    if (arguments.box or arguments.mask or arguments.reference) and [
-        is_image(path) for path in arguments.sources
-    ] != [True]:
-        raise ValueError("--box, --mask and --reference need exactly one image as the source")
+    def note(message: Warning | str, *place: Any, **more: Any) -> None:
+        warn(message)
+        if isinstance(message, SkippedExample):
+            skipped.add(message.example)
+
+    with warnings.catch_warnings(action="always", category=SkippedExample):
+        warnings.showwarning = note
+        yield skipped
+
+
+def _examples(arguments: Namespace) -> list[sx.Example]:
+    pages = {path: pages_of(path, arguments.dpi) for path in arguments.sources if _is_image(path)}
+    is_single = len(arguments.sources) == sum(map(len, pages.values())) == 1
+    if (arguments.box or arguments.mask or arguments.reference) and not is_single:
+        raise ValueError(
+            "--box, --mask and --reference need exactly one image, or one page such as a.pdf#page=1"
+        )
     examples = []
     for path in arguments.sources:
-        if is_image(path):
-            boxes = arguments.box or [None]
+        if path in pages:
             examples += [
-                sx.Example(path, box, arguments.mask, reference=arguments.reference) for box in boxes
+                sx.Example(page, box, arguments.mask, reference=arguments.reference)
+                for page in pages[path]
+                for box in arguments.box or [None]
             ]
         else:
-            examples += sx.read_examples(path, images=arguments.images, format=arguments.format)
+            examples += sx.read_examples(path, **annotation_options(arguments))
     if arguments.label is not None:
-        examples = [replace(example, label=arguments.label) for example in examples]
+        examples = [example.relabelled(arguments.label) for example in examples]
     limit = len(examples) if arguments.limit is None else checks.integer("--limit", arguments.limit, 1)
     seen, kept = Counter[str](), []
     for example in examples:
@@ -90,3 +117,7 @@ def _examples(arguments: Namespace) -> list[sx.Example]:
         if seen[example.label] <= limit:
             kept.append(example)
     return kept
+
+
+def _is_image(path: Path) -> bool:
+    return split_page(path).file.suffix.lower() in PICTURE_SUFFIXES and not path.is_dir()

@@ -9,12 +9,13 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.text import Text
+from PIL import Image
 
-from shapeext.core.scale_space import ScaleSpace
 from shapeext.features.regions import Regions
 from shapeext.io.files import PathLike, as_path, atomic_write
-from shapeext.io.images import ImageLike, as_grey
+from shapeext.io.images import ImageLike
 from shapeext.io.plots import PLOT_MARK
+from shapeext.io.preparing import prepare_image
 from shapeext.io.text import printable
 
 COLOURS = ("#00e676", "#ff4081", "#40c4ff", "#ffd740", "#e040fb", "#ff6e40", "#18ffff", "#c6ff00")
@@ -27,37 +28,45 @@ def image_figure(image: ImageLike, inches: float = 9, footer: float = 0) -> tupl
 
     A large image gets more than `inches`, so that thin lines and small objects stay visible.
     """
-    grey = as_grey(image)
-    inches = max(inches, min(max(grey.shape), _LONGEST_SIDE) / _DPI)
-    width, height = np.maximum(np.array(grey.shape[::-1]) * inches / max(grey.shape), 1)
+    pixels = prepare_image(image).pixels
+    shape = pixels.shape[:2]
+    inches = max(inches, min(max(shape), _LONGEST_SIDE) / _DPI)
+    width, height = np.maximum(np.array(shape[::-1]) * inches / max(shape), 1)
     figure = Figure(figsize=(width, height + footer))
     axes = figure.add_axes((0, footer / (height + footer), 1, height / (height + footer)))
-    show_image(axes, grey)
+    show_image(axes, pixels)
     return figure, axes
 
 
-def show_image(axes: Axes, grey: np.ndarray) -> None:
-    """Draw a grey array, and fix the view on it."""
-    height, width = grey.shape
-    if max(grey.shape) > _LONGEST_SIDE:
-        space = ScaleSpace(grey)
-        grey = space.sample(space.grid(max(grey.shape) / _LONGEST_SIDE))
-    axes.imshow(grey, cmap="gray", extent=(-0.5, width - 0.5, height - 0.5, -0.5))
+def show_image(axes: Axes, pixels: np.ndarray) -> None:
+    """Draw a grey or RGB array, and fix the view on it."""
+    height, width = pixels.shape[:2]
+    _draw_pixels(axes, pixels, 0, 0)
     axes.set(xlim=(-0.5, width - 0.5), ylim=(height - 0.5, -0.5))
     axes.set_axis_off()
 
 
-def show_patch(axes: Axes, grey: np.ndarray, centre: np.ndarray, reach: float) -> None:
-    """Draw the square that reaches `reach` pixels from `centre`, in the image's coordinates."""
+def show_patch(axes: Axes, pixels: np.ndarray, centre: np.ndarray, reach: float) -> None:
+    """Draw the square of a grey or RGB array that reaches `reach` from `centre`, in its coordinates."""
     left, top = (max(0, math.floor(value - reach)) for value in centre)
-    patch = grey[
+    patch = pixels[
         top : max(top, math.ceil(centre[1] + reach)) + 1, left : max(left, math.ceil(centre[0] + reach)) + 1
     ]
     if patch.size:
-        extent = (left - 0.5, left + patch.shape[1] - 0.5, top + patch.shape[0] - 0.5, top - 0.5)
-        axes.imshow(patch, cmap="gray", extent=extent)
+        _draw_pixels(axes, patch, left, top)
     axes.set(xlim=(centre[0] - reach, centre[0] + reach), ylim=(centre[1] + reach, centre[1] - reach))
     axes.set_axis_off()
+
+
+def _draw_pixels(axes: Axes, pixels: np.ndarray, left: int, top: int) -> None:
+    height, width = pixels.shape[:2]
+    if (step := max(height, width) / _LONGEST_SIDE) > 1:
+        size = max(1, round(width / step)), max(1, round(height / step))
+        planes = map(Image.fromarray, np.moveaxis(np.atleast_3d(pixels), 2, 0))
+        pixels = np.dstack([np.asarray(plane.resize(size, Image.Resampling.BOX)) for plane in planes])
+    if pixels.shape[2:] == (3,) and pixels.dtype != np.uint8:  # Matplotlib stretches only grey
+        pixels = (pixels - pixels.min()) / (np.ptp(pixels) or 1)
+    axes.imshow(pixels, cmap="gray", extent=(left - 0.5, left + width - 0.5, top + height - 0.5, top - 0.5))
 
 
 def draw_regions(axes: Axes, regions: Regions, colours: Any, width: float = 1.2) -> None:
