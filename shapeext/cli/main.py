@@ -52,8 +52,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         silence(sys.stdout)  # the reader, such as `head`, has all it wants
         return 1
     except (ValueError, TypeError, OSError, ImportError, MemoryError) as error:
-        with safe_console(persistent=True):
-            warn(str(error).strip() or type(error).__name__)
+        warn(str(error).strip() or type(error).__name__)
         return 1
     except KeyboardInterrupt:
         return 130

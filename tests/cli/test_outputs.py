@@ -129,7 +129,8 @@ def test_no_name_costs_a_result_or_drives_the_terminal(name, monkeypatch):
     Path(f"images/{name}.jpg").touch()
     terminal = Terminal(io.BytesIO(), "cp1252", write_through=True)
     monkeypatch.setattr(sys, "stdout", terminal)
-    monkeypatch.setattr(sys, "stderr", terminal)
+    errors = Terminal(io.BytesIO(), "cp1252", "backslashreplace", write_through=True)  # as Python sets it up
+    monkeypatch.setattr(sys, "stderr", errors)
     assert run("find m images --export t.csv --plot plots") == 1  # for the empty file
     assert sorted(each.path.stem for each in sx.read_annotations("t.csv") if len(each)) == sorted(["a", name])
     assert run("evaluate m t.csv --iou 1 --errors errors.png") == 0
@@ -137,7 +138,7 @@ def test_no_name_costs_a_result_or_drives_the_terminal(name, monkeypatch):
     assert main(["regions", f"images/{name}.jpg"]) == 1
     with pytest.raises(SystemExit):
         main(["regions", "images/a.png", name])
-    assert not set(terminal.buffer.getvalue()) & {0x1B, 0x07, 0x9B}
+    assert not set(terminal.buffer.getvalue() + errors.buffer.getvalue()) & {0x1B, 0x07, 0x9B}
 
 
 @pytest.mark.parametrize(("name", "dpi"), [("a.tif", ""), ("a.pdf", "&dpi=72")])
