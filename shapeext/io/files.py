@@ -3,7 +3,6 @@
 import errno
 import os
 import shutil
-import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import Any, BinaryIO, TypeAlias
 
 from shapeext.io.pages import split_page
 from shapeext.io.plots import is_plot
+from shapeext.io.text import composed
 
 PathLike: TypeAlias = str | os.PathLike[str]
 OnError: TypeAlias = Callable[[OSError], object]
@@ -38,7 +38,7 @@ PICTURE_SUFFIXES = IMAGE_SUFFIXES | PAGED_SUFFIXES | frozenset(FOREIGN_SUFFIXES)
 
 def fold(name: str) -> str:
     """Return a name as Windows and macOS compare it."""
-    return unicodedata.normalize("NFC", name).casefold()
+    return composed(name).casefold()
 
 
 def as_path(value: Any, name: str = "path") -> Path:

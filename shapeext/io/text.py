@@ -1,4 +1,11 @@
-"""Users' text where it is shown."""
+"""Users' text where it is compared or shown."""
+
+import unicodedata
+
+
+def composed(text: str) -> str:
+    """Spell accents as a keyboard does, where macOS may have stored a letter and a mark."""
+    return unicodedata.normalize("NFC", text)
 
 
 def printable(value: object) -> str:

@@ -17,6 +17,7 @@ from shapeext.io.files import FOREIGN_SUFFIXES, PathLike, as_path
 from shapeext.io.images import ImageLike, as_mask, list_pages
 from shapeext.io.outlines import Outline, Patch
 from shapeext.io.preparing import prepare_image
+from shapeext.io.text import composed
 
 Result = TypeVar("Result")
 
@@ -181,7 +182,7 @@ def _crops(folder: Path) -> Iterator[Example]:
         if tool := FOREIGN_SUFFIXES.get(file.suffix.lower()):
             warnings.warn(f"skipped {file}: install {tool} and convert it to PNG or TIFF", stacklevel=3)
         else:
-            yield Example(file, label=file.absolute().parent.name, source=folder)
+            yield Example(file, label=composed(file.absolute().parent.name), source=folder)
 
 
 def _objects(annotation: Annotation, source: Path) -> Iterator[Example]:

@@ -188,3 +188,15 @@ def test_a_file_that_is_named_like_a_page_is_a_file(tmp_path):
     Image.fromarray(GREY).save("a#page=2", "PNG")
     assert split_page("a#page=2").page is None and read_image("a#page=2").shape == GREY.shape
     assert split_page(Page(tmp_path / "a#1.pdf", 0, 72.5).path) == (tmp_path / "a#1.pdf", 0, 72.5)
+
+
+@pytest.mark.parametrize("options", [{}, {"subsampling": 0}, {"progressive": True}, {"keep_rgb": True}])
+def test_a_jpeg_gives_the_bits_that_pillow_gives(options, tmp_path):
+    thumbnail = b"Exif\0\0II*\0\x08\0\0\0\0\0\0\0\0\0\xff\xd8\xff\xd9"  # its end is not the picture's
+    Image.fromarray(COLOUR[:45, :61]).save("a.jpg", exif=thumbnail, **options)
+    with Image.open("a.jpg") as picture:
+        assert_array_equal(read_image("a.jpg", colour=True), picture)
+        assert_array_equal(read_image("a.jpg"), picture.convert("L"))
+    (tmp_path / "a.jpg").write_bytes((tmp_path / "a.jpg").read_bytes()[:-200])
+    with pytest.raises(OSError, match="truncated"):
+        read_image("a.jpg")

@@ -89,6 +89,8 @@ def test_unicode_needs_no_encoding_and_a_code_page_does(put, name, text):
     for encoding in "utf-8-sig", "utf-16-le", "utf-16-be":
         put(name, ("\ufeff" * ("16" in encoding) + text).encode(encoding))
         assert only(source).labels.tolist() == ["écrou"]
+    put(name, text.replace("é", "e\u0301"))
+    assert only(source).labels.tolist() == ["écrou"]
     put(name, text.encode("cp1252"))
     with pytest.raises(ValueError, match=r"not UTF-8.*give its encoding"):
         only(source)

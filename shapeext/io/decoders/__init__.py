@@ -27,7 +27,6 @@ _SIGNATURES = [
         (rb"....ftyp(?:he[iv][cxms]|m[is]f1)", "heic", "Heic"),
     ]
 ]
-_PDF_SIGNATURE = re.compile(rb"(?:\xef\xbb\xbf)?\s*%PDF-")
 _LARGEST_LABELME_FILE = 2**30
 
 
@@ -47,17 +46,20 @@ def open_picture(file: Path, dpi: float | None = None) -> Iterator[Picture]:
 
 
 def _open_header(stream: BinaryIO, dpi: float | None) -> Picture:
-    head = stream.read(64)
+    head = stream.read(1024)  # as far in as a PDF's signature may stand
     stream.seek(0)
     if not head:
         raise ValueError("the file is empty")
-    if _PDF_SIGNATURE.match(head):
+    for signature, module, decoder in _SIGNATURES:
+        if signature.match(head):
+            return getattr(import_module(f"{__name__}.{module}"), decoder)(stream)
+    if b"%PDF-" in head:
         from shapeext.io.decoders.pdf import Pdf
 
         return Pdf(stream, dpi)
-    matches = ((module, decoder) for signature, module, decoder in _SIGNATURES if signature.match(head))
-    module, decoder = next(matches, ("pillow", "PillowPicture"))
-    return getattr(import_module(f"{__name__}.{module}"), decoder)(stream)
+    from shapeext.io.decoders.pillow import PillowPicture
+
+    return PillowPicture(stream)
 
 
 def _embedded_image(stream: BinaryIO) -> BinaryIO:

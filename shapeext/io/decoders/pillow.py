@@ -5,10 +5,12 @@ from typing import BinaryIO
 import numpy as np
 from PIL import Image
 
+from shapeext.core.image import PreparedImage
 from shapeext.io.decoders.picture import Picture, inks_to_rgb, turn_upright, upright_size
 
 _ORIENTATION_TAG = 0x0112
 _PNG_DEPTH_OFFSET = 24
+_END_OF_JPEG = b"\xff\xd9"
 
 
 class PillowPicture(Picture):
@@ -50,7 +52,7 @@ class PillowPicture(Picture):
 class Jpeg(PillowPicture):
     """The first picture of a JPEG file; a phone's further ones are previews and gain maps."""
 
-    is_lossy = True
+    is_lossy, is_reduced = True, False
 
     def _open(self, stream: BinaryIO) -> Image.Image:
         from PIL.JpegImagePlugin import JpegImageFile
@@ -59,7 +61,21 @@ class Jpeg(PillowPicture):
 
     def reduce(self, at_least: int, keep_colour: bool) -> None:
         if min(self.image.size) >= 2 * at_least:
+            self.is_reduced = True
             self.image.draft(None if keep_colour else "L", (at_least, at_least))
+
+    def pixels(self, page: int, keep_colour: bool) -> np.ndarray:
+        # Both libraries run libjpeg-turbo. imagecodecs decodes straight into the array, but cannot reduce
+        # and would paint the rest of a truncated file grey.
+        if self.is_reduced or self.image.mode == "CMYK":
+            return super().pixels(page, keep_colour)
+        header_bytes, content = self.stream.tell(), self._content()
+        if content.rfind(_END_OF_JPEG, header_bytes) < 0:
+            return super().pixels(page, keep_colour)
+        from imagecodecs import jpeg8_decode
+
+        pixels = jpeg8_decode(content)
+        return turn_upright(pixels if keep_colour else PreparedImage(pixels).grey, _orientation(self.image))
 
 
 class Png(PillowPicture):

@@ -23,6 +23,7 @@ class ImageFinder:
         self.source = source
         self.root = source if source.is_dir() else source.parent
         self.images = images
+        self._folders: dict[Path, list[str]] = {}
         self._listings: dict[str, tuple[Path, dict[str, list[str]]]] = {}
 
     def find(self, file: Path, name: str) -> Path:
@@ -80,23 +81,26 @@ class ImageFinder:
         return {path for path in paths if path.suffix.lower() in IMAGE_SUFFIXES and not is_plot(path)}
 
     def _search(self, file: Path, name: str) -> Path | None:
-        if self.images is not None:
-            folders = [f"{self.images / file.parent.relative_to(self.root)}", f"{self.images}"]
-        else:
-            # COCO keeps the images of annotations/instances_val2017.json in val2017/.
-            split, parent = file.stem.rpartition("_")[2], str(file.parent)
-            usual = (*_USUAL_FOLDERS, split, f"../{split}", f"images/{split}", f"../images/{split}")
-            folders = [f"{parent}/{folder}" for folder in usual]
+        if file not in self._folders:
+            self._folders = {file: self._folders_around(file)}
         for spelling in dict.fromkeys([name, unquote(name, errors="surrogateescape")]):
-            *parts, last = _path(spelling).parts or [""]
+            *parts, last = spelling.replace("\\", "/").split("/")
             # A path from another machine still ends in the right folders and name.
-            tails = [parts[start:] for start in range(len(parts) + 1)[-32:]]
-            if self.images is not None:
-                tails.sort(key=lambda tail: ".." in tail or Path(*tail).is_absolute())
-            places = (os.path.join(folder, *tail) for tail in tails for folder in folders)  # noqa: PTH118
+            tails = ["/".join([*parts[start:], ""]) for start in range(len(parts) + 1)[-32:]]
+            if self.images is not None:  # What leads out of that folder comes last.
+                tails.sort(key=lambda tail: "../" in tail or Path(tail).is_absolute())
+            places = (os.path.join(folder, tail) for tail in tails for folder in self._folders[file])  # noqa: PTH118
             if found := self.first((place, last) for place in places):
                 return found
         return None
+
+    def _folders_around(self, file: Path) -> list[str]:
+        if self.images is not None:
+            return [str(self.images / file.parent.relative_to(self.root)), str(self.images)]
+        # COCO keeps the images of annotations/instances_val2017.json in val2017/.
+        split, parent = file.stem.rpartition("_")[2], str(file.parent)
+        usual = (*_USUAL_FOLDERS, split, f"../{split}", f"images/{split}", f"../images/{split}")
+        return [os.path.join(parent, folder) for folder in usual]  # noqa: PTH118 (several times as quick)
 
     def _listing(self, place: str | Path) -> tuple[Path, dict[str, list[str]]]:
         """Return a folder, and its files by their folded names, with and without an image's extension."""

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from shapeext.io.outlines import Outline, bounds, coordinates
+from shapeext.io.text import composed
 
 MAX_DATASET_BYTES = 1024 * 2**20
 MAX_SIDECAR_BYTES = 16 * 2**20
@@ -118,3 +119,8 @@ def text(value: Any, name: str) -> str:
     if not isinstance(value, str | int) or not str(value).strip():
         raise ValueError(f"{name} must be some text, not {value!r:.60}")
     return str(value).strip()
+
+
+def label(value: Any, name: str) -> str:
+    """Return a label as `text` does, with its accents composed."""
+    return composed(text(value, name))

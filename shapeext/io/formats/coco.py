@@ -49,7 +49,7 @@ def _read_file(file: Path, source: Source) -> Iterator[Annotation]:
         raise ValueError("not a COCO data set, since it has no list of images")
     images = _by_id(document["images"], "image")
     categories = _by_id(document.get("categories") or [], "category")
-    names = {key: _parse.text(entry["name"], "a category's name") for key, entry in categories.items()}
+    names = {key: _parse.label(entry["name"], "a category's name") for key, entry in categories.items()}
     places = {key: place for place, key in enumerate(images)}
     used: dict[str, str] = {}
 

@@ -240,7 +240,7 @@ def _read_object(cells: dict[str, str], layout: _Layout, numbers: _Numbers) -> _
     elif layout.box in _CENTRE_COLUMNS:
         x, y, width, height = box
         box = [x - width / 2, y - height / 2, x + width / 2, y + height / 2]
-    label = _parse.text(unescape_cell(cells["label"]), "the label") if layout.columns["label"] else "object"
+    label = _parse.label(unescape_cell(cells["label"]), "the label") if layout.columns["label"] else "object"
     # Open Images has -1 for unknown.
     item = _parse.Marked(box, label, cells["ignored"] != "-1" and _parse.flag(cells["ignored"], "ignored"))
     if cells["score"]:

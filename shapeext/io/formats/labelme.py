@@ -92,7 +92,7 @@ def _read_shape(shape: dict[str, Any], kind: str) -> _parse.Marked:
         radius = np.linalg.norm(points[1] - points[0])
         points = points[0] + radius * np.column_stack([np.cos(angles), np.sin(angles)])
     flags = shape.get("flags") or {}
-    item = _parse.Marked(bounds(points), _parse.text(shape["label"], "label"))
+    item = _parse.Marked(bounds(points), _parse.label(shape["label"], "label"))
     item.ignored = _parse.flag(flags.get("ignored") or shape.get("difficult"), "ignored")
     item.ignored |= item.label == IGNORE_LABEL
     item.score = None if shape.get("score") is None else _parse.number(shape["score"], "score")

@@ -15,6 +15,7 @@ from shapeext.io.formats import _parse
 from shapeext.io.formats._source import Source
 from shapeext.io.images import as_mask, image_size, read_image
 from shapeext.io.outlines import Patch
+from shapeext.io.text import composed
 
 
 def mask_files(folder: Path, anywhere: bool = False) -> list[Path]:
@@ -44,7 +45,7 @@ def read(files: list[Path], source: Source) -> list[Annotation]:
                 raise ValueError(f"no image in {folder} is named like the mask or its folder")
             image = image or next(iter(images_of[home]))
             labels = [name for name in subfolders if fold(name) not in (fold(image.stem), fold(image.name))]
-            if item := _read_object(file, image, labels[-1] if labels else "object"):
+            if item := _read_object(file, image, composed(labels[-1]) if labels else "object"):
                 objects.setdefault(image, []).append(item)
     return [source.assemble(image, image_size(image), objects[image]) for image in sorted(objects)]
 

@@ -86,7 +86,7 @@ def _read_object(element: Element) -> _parse.Marked:
     box = [_parse.number(_text(element, f"bndbox/{edge}"), f"<{edge}> of <bndbox>") for edge in _EDGES]
     return _parse.Marked(
         box,
-        _parse.text(_text(element, "name"), "an object's <name>"),
+        _parse.label(_text(element, "name"), "an object's <name>"),
         ignored=_parse.flag(_text(element, "difficult"), "<difficult>"),
         score=_parse.number(_text(element, "score"), "<score>") if _text(element, "score") else None,
     )

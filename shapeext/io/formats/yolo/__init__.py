@@ -22,6 +22,7 @@ from shapeext.io.formats.yolo.classes import (
 from shapeext.io.formats.yolo.lines import format_lines, infer_dialect, parse_line
 from shapeext.io.images import pages_of
 from shapeext.io.pages import split_page
+from shapeext.io.text import composed
 
 
 def read(files: list[Path], source: Source, task: str | None = None) -> list[Annotation]:
@@ -129,7 +130,9 @@ def _number_classes(folder: Path, annotations: list[Annotation]) -> tuple[dict[s
             names |= {int(label): label for label in labels if int(label) < MAX_CLASSES}
     taken = set(names.values())
     added = [
-        name for name in dict.fromkeys([*sorted(known, key=known.__getitem__), *labels]) if name not in taken
+        name
+        for name in dict.fromkeys(map(composed, [*sorted(known, key=known.__getitem__), *labels]))
+        if name not in taken
     ]
     for name in added:
         if name.strip().splitlines() != [name]:

@@ -10,6 +10,7 @@ from typing import Any
 
 from shapeext.io.files import fold
 from shapeext.io.formats import _parse
+from shapeext.io.text import composed
 
 YAML_SUFFIXES = ".yaml", ".yml"
 MAX_CLASSES = 1_000_000
@@ -58,7 +59,7 @@ def read_classes(files: list[Path], encoding: str | None = None) -> Classes:
                 classes.settings = _load_yaml(text)
                 names = _yaml_names(classes.settings)
             else:
-                names = {key: name.strip() for key, name in enumerate(text.strip().splitlines())}
+                names = {key: composed(name.strip()) for key, name in enumerate(text.strip().splitlines())}
         for key, name in names.items():
             if classes.names.setdefault(key, name) != name:
                 raise ValueError(
@@ -104,7 +105,7 @@ def extended(file: Path, names: dict[int, str]) -> bytes:
     for first_changed, last_changed, new in sorted(edits, reverse=True):
         text = text[:first_changed] + new + text[last_changed:]
     with _parse.reading(f"cannot add classes to {file}"):
-        if _yaml_names(_load_yaml(text)) != dict(enumerate(listed)):
+        if _yaml_names(_load_yaml(text)) != dict(enumerate(map(composed, listed))):
             raise ValueError(f"add {', '.join(listed[len(old) :])} to its names")
     return text.encode(errors="backslashreplace")
 
@@ -128,7 +129,7 @@ def _class_files(folder: Path) -> list[Path]:
 def _names_classes(file: Path) -> bool:
     """Tell a data set's YAML from that of a training run or of another program."""
     if fold(file.suffix) not in YAML_SUFFIXES:
-        return file.is_file()
+        return file.is_file() and file.stat().st_size > 0
     try:
         # Without its zero bytes, the key reads the same in UTF-16.
         content = _parse.read_bytes(file, _parse.MAX_SIDECAR_BYTES).replace(b"\0", b"").lstrip(b"\xff\xfe")
@@ -155,7 +156,7 @@ def _yaml_names(settings: dict[str, Any]) -> dict[int, str]:
     pairs = list(enumerate(names) if isinstance(names, list) else names.items())
     if not all(isinstance(name, str) for _, name in pairs):
         raise ValueError("names must list a name for each class")
-    return {class_number(key): name.strip() for key, name in pairs}
+    return {class_number(key): composed(name.strip()) for key, name in pairs}
 
 
 def class_number(text: Any) -> int:

@@ -17,6 +17,7 @@ from shapeext.io.annotation import IGNORE_LABEL, Annotation
 from shapeext.io.formats import _parse
 from shapeext.io.formats.yolo.classes import class_number
 from shapeext.io.outlines import Polygons, bounds, coordinates
+from shapeext.io.text import composed
 
 _BOX_FIELDS = 5
 _RECTANGLE_TOLERANCE = 0.02  # of the diagonal, beyond the rounding to whole pixels
@@ -116,7 +117,7 @@ def format_lines(annotation: Annotation, numbers: dict[str, int], rotated: bool,
         else:
             start, end = (box.reshape(2, 2) / size).clip(0, 1)
             fractions = np.array([(start + end) / 2, end - start])
-        values = [numbers[annotation.labels[index]], *fractions.ravel().tolist()]
+        values = [numbers[composed(annotation.labels[index])], *fractions.ravel().tolist()]
         if scores and annotation.scores is not None:
             values.append(float(annotation.scores[index]))
         lines.append(" ".join(map(str, values)) + "\n")
