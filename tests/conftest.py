@@ -10,3 +10,9 @@ def instruction_set(request):
     _kernels.use_instruction_set(request.param)
     yield request.param
     _kernels.use_instruction_set(before)
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    """Say how to repeat a shuffled order that failed, since a quiet run has no header."""
+    if terminalreporter.stats.get("failed") and hasattr(config.option, "randomly_seed"):
+        terminalreporter.write_line(f"the order of this run: --randomly-seed={config.option.randomly_seed}")

@@ -1,5 +1,6 @@
 """The manual's examples run as they stand, and its links lead somewhere."""
 
+import os
 import re
 import shlex
 import subprocess
@@ -22,7 +23,7 @@ def blocks(page, language):
 def test_examples_run(page, tmp_path, monkeypatch):
     """A page's Python runs as one program, and then its commands use the files which that left."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("PYTHONPATH", ":".join(sys.path))
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join(sys.path))
     Path("page.py").write_text("\n".join(blocks(page, "python")), "utf-8")
     subprocess.run([sys.executable, "page.py"], check=True)
     for line in "".join(blocks(page, "sh")).splitlines():

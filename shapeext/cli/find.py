@@ -47,7 +47,7 @@ def run(arguments: Namespace) -> int:
     export = _export(arguments, paths)
     planned = export.rehearse(model.labels) if export else []
     check_outputs(arguments, paths, {"plot": pictures.values(), "export": planned})
-    exported, failures = [], 0
+    exported, failures, undrawn = [], 0, 0
     with executor_for(arguments) as executor:
         results = sx.find_many(model, paths, executor=executor, min_score=arguments.min_score, **options)
         print("[" if arguments.json else _line(["count"] if arguments.count else _NUMBERS, "label", "image"))
@@ -67,12 +67,16 @@ def run(arguments: Namespace) -> int:
             if found is not None and result.size and export:
                 exported.append(sx.Annotation(path, result.size).with_detections(found))
             if found is not None and pictures:
-                _draw(model, path, found, arguments.votes, pictures[path])
+                try:
+                    _draw(model, path, found, arguments.votes, pictures[path])
+                except OSError as error:  # such as a name too long, which must not cost the other results
+                    undrawn += 1
+                    warn(f"cannot draw {path}: {error}")
     if export and exported:
         export.write(exported)
     if failures and len(paths) > 1:
         warn(f"{failures} of {len(paths)} images could not be searched")
-    return 1 if failures else 0
+    return 1 if failures or undrawn else 0
 
 
 def _export(arguments: Namespace, paths: list[Path]) -> Export | None:

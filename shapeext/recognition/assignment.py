@@ -53,6 +53,6 @@ def _within_a_side(boxes: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, n
     from scipy.spatial import KDTree
 
     near = KDTree(box_centres(others)).query_ball_point(
-        box_centres(boxes), box_sides(boxes).max(axis=1), np.inf
+        box_centres(boxes), box_sides(boxes).max(axis=1), np.inf, return_sorted=False
     )
     return np.repeat(np.arange(len(boxes)), list(map(len, near))), np.fromiter(chain.from_iterable(near), int)

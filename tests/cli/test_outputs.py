@@ -115,6 +115,15 @@ def test_plots_are_not_searched_and_are_drawn_again(plot):
     assert len(list(Path("images").iterdir())) == 2 and list_images("images") == [Path("images/a.png")]
 
 
+def test_a_plot_that_cannot_be_written_costs_no_export():
+    try:
+        PICTURE.save(f"images/{'x' * 250}.png")
+    except OSError:
+        pytest.skip("this file system refuses the name")
+    assert run("find m images --plot plots --export t.csv") == 1
+    assert len(sx.read_annotations("t.csv")) == 2
+
+
 class Terminal(io.TextIOWrapper):
     def isatty(self):
         return True

@@ -50,8 +50,15 @@ def test_adding_to_a_set_keeps_its_numbers_and_extends_its_names(put, file, text
 
 def test_the_yaml_of_another_set_is_left_alone(put):
     put("data.yaml", "names: [nut]"), put("images/a.png")
-    add("a", "ant", folder="found")
+    add("a", "nut", folder="found"), add("a", "ant", folder="found")
     assert Path("data.yaml").read_text() == "names: [nut]" and labels("found") == {"a": ["ant"]}
+
+
+def test_a_list_beside_the_labels_and_a_longer_yaml_grow_together(put):
+    put("data.yaml", "names: [nut, bolt]"), put("labels/classes.txt", "nut"), put("images/a.png")
+    add("a", "washer")
+    assert Path("labels/classes.txt").read_text().split() == ["nut", "bolt", "washer"]
+    assert labels("data.yaml") == {"a": ["washer"]}
 
 
 def test_numbers_without_names_keep_their_meaning(put):

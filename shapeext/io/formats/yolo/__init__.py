@@ -17,6 +17,7 @@ from shapeext.io.formats.yolo.classes import (
     class_number,
     extended,
     find_classes,
+    is_within_labels,
     read_classes,
 )
 from shapeext.io.formats.yolo.lines import format_lines, infer_dialect, parse_line
@@ -124,10 +125,15 @@ def _number_classes(folder: Path, annotations: list[Annotation]) -> tuple[dict[s
     )
     known = {name: key for annotation in annotations for name, key in annotation.category_ids.items()}
     names = dict(classes.names)
-    if not names:  # Without names, the numbers are the labels.
-        names = {key: str(key) for key in _used_numbers(old_files)}
-        if not known and all(label.isdecimal() and str(int(label)) == label for label in labels):
-            names |= {int(label): label for label in labels if int(label) < MAX_CLASSES}
+    if not {*labels, *known} <= set(names.values()):
+        # A number that is in use without a name is its own label.
+        names = {key: str(key) for key in _used_numbers(old_files)} | names
+    if (
+        not classes.names
+        and not known
+        and all(label.isdecimal() and str(int(label)) == label for label in labels)
+    ):
+        names |= {int(label): label for label in labels if int(label) < MAX_CLASSES}
     taken = set(names.values())
     added = [
         name
@@ -141,8 +147,7 @@ def _number_classes(folder: Path, annotations: list[Annotation]) -> tuple[dict[s
 
     # A list further up may belong to another data set, and is then only copied.
     home = classes.files[0].parent if classes.files else None
-    steps = None if home is None else _absolute(folder).relative_to(home).parts
-    if steps is not None and (not steps or old_files or "labels" in map(fold, steps)):
+    if home and (old_files or home == _absolute(folder) or is_within_labels(_absolute(folder), home)):
         files = classes.files if names != classes.names else []
     else:
         files = [folder / "classes.txt"]

@@ -38,15 +38,20 @@ def find_classes(folder: Path, encoding: str | None = None) -> Classes:
     """Read the names that are nearest to a folder of labels, which need not exist yet."""
     folder = Path(os.path.normpath(folder.absolute()))
     # The deepest usual layout is labels/train/ or train/labels/ under the data set's root.
-    levels = (_class_files(level) for level in (folder, *folder.parents[:2]))
-    classes = read_classes(next(filter(None, levels), []), encoding)
-    # labelImg's list beside the labels does not replace what the YAML above says about their lines.
-    for files in levels if not classes.settings else ():
-        with suppress(ValueError):
-            above = read_classes(files, encoding)
-            if not classes.settings and above.settings and above.names == classes.names:
-                classes.files, classes.settings = classes.files + above.files, above.settings
+    classes = Classes()
+    for level in (folder, *folder.parents[:2]):
+        if not classes.files:
+            classes = read_classes(_class_files(level), encoding)
+        elif is_within_labels(folder, level):
+            # labelImg's list beside the labels does not replace the set's YAML, as long as the two agree.
+            with suppress(ValueError):
+                classes = read_classes(classes.files + _class_files(level), encoding)
     return classes
+
+
+def is_within_labels(folder: Path, root: Path) -> bool:
+    """Say whether `folder` is where a data set at `root` would keep its labels."""
+    return "labels" in map(fold, folder.relative_to(root).parts)
 
 
 def read_classes(files: list[Path], encoding: str | None = None) -> Classes:
