@@ -1,0 +1,3 @@
+import numpy as np
+
+def blurred(pixels: np.ndarray, taps: np.ndarray) -> np.ndarray: ...
