@@ -3,23 +3,24 @@
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Sequence
+from concurrent.futures import Executor
 from pathlib import Path
 from typing import Any
 
-from shapeext.cli.common import add_output, cell_text, print_rows
-from shapeext.io.tables import write_csv
+from shapeext.cli.common import add_output, cell_text, print_csv, print_rows
+from shapeext.cli.console import warn
 from shapeext.retrieval.image_index import Index
 
 
-def open_collection(path: Path, workers: int | None) -> Index:
+def open_collection(path: Path, workers: int | None, executor: Executor | None = None) -> Index:
     """Open an index, or index a folder for the length of this command."""
     if not path.is_dir():
         return Index(path, create=False)
     index = Index()
-    changes = index.add(path, workers=workers, progress=sys.stderr.isatty())
+    changes = index.add(path, workers=workers, executor=executor, progress=sys.stderr.isatty())
     for key, reason in zip(changes.keys, changes.reasons, strict=True):
         if reason:
-            print(cell_text(f"skipped {key}: {reason}"), file=sys.stderr)
+            warn(f"skipped {key}: {reason}")
     return index
 
 
@@ -30,10 +31,7 @@ def add_formats(parser: ArgumentParser) -> None:
 
 def print_results(header: Sequence[str], rows: Iterable[Sequence[Any]], arguments: Namespace) -> None:
     if arguments.csv and not arguments.json:
-        # A file name that is not valid Unicode goes out as the bytes that it is.
-        if reconfigure := getattr(sys.stdout, "reconfigure", None):
-            reconfigure(errors="surrogateescape")
-        write_csv(sys.stdout, header, rows)
+        print_csv(header, rows)
     elif arguments.json:
         print_rows(header, rows, as_json=True)
     else:

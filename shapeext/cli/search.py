@@ -1,10 +1,17 @@
 """shapeext search"""
 
 from argparse import ArgumentParser, Namespace
+from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 from shapeext.cli.collection import add_formats, open_collection, print_results, save_sheet
-from shapeext.cli.common import add_workers, images_in
+from shapeext.cli.common import add_dpi, add_workers, images_in
+from shapeext.cli.console import warn
+from shapeext.cli.outputs import check_outputs
+from shapeext.core.workers import count_workers, thread_map
+from shapeext.retrieval.image_index import Index
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -13,16 +20,31 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("-k", type=int, help="results for each query (default: 10, or all within --radius)")
     parser.add_argument("--radius", type=float, help="list only what is at most this far")
     parser.add_argument("--mask", type=Path, help="describe the queries only where this image is not zero")
+    add_dpi(parser)
     add_formats(parser)
     add_workers(parser)
 
 
-def run(arguments: Namespace) -> None:
-    paths = images_in(arguments.queries)
+def run(arguments: Namespace) -> int:
+    paths = images_in(arguments.queries, arguments.dpi)
+    check_outputs(arguments, reads=paths)
     k = 10 if arguments.k is None and arguments.radius is None else arguments.k
     with open_collection(arguments.collection, arguments.workers) as index:
-        queries = [index.describe(path, mask=arguments.mask) if arguments.mask else path for path in paths]
-        found = index.search_many(queries, k, radius=arguments.radius, workers=arguments.workers)
+        described = thread_map(
+            partial(_describe, index, arguments.mask), paths, count_workers(arguments.workers)
+        )
+        failures = [query for query in described if isinstance(query, Exception)]
+        if len(failures) == len(paths):
+            raise failures[0]
+        for failure in failures:
+            warn(failure)
+        queries = {
+            path: query
+            for path, query in zip(paths, described, strict=True)
+            if not isinstance(query, Exception)
+        }
+        paths = list(queries)
+        found = index.search_many(queries.values(), k, radius=arguments.radius, workers=arguments.workers)
         results = [list(zip(hits.distances.tolist(), hits.keys, hits.labels, strict=True)) for hits in found]
         rows = [
             (path, rank, *hit)
@@ -36,3 +58,12 @@ def run(arguments: Namespace) -> None:
                 for path, hits in zip(paths, results, strict=True)
             )
             save_sheet(sheet, arguments.plot)
+    return int(bool(failures))
+
+
+def _describe(index: Index, mask: Path | None, path: Path) -> np.ndarray | Exception:
+    """One unreadable query must not cost the others their results."""
+    try:
+        return index.describe(path, mask=mask)
+    except (OSError, ValueError) as error:
+        return error

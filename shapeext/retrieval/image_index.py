@@ -7,15 +7,16 @@ from concurrent.futures import Executor
 from contextlib import nullcontext
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from shapeext.core import checks
 from shapeext.core.workers import count_workers
-from shapeext.io.files import PathLike, as_path, list_images
-from shapeext.io.images import ImageLike
+from shapeext.io.files import PathLike, as_path
+from shapeext.io.images import ImageLike, list_pages, pages_of
+from shapeext.io.pages import split_page
 from shapeext.retrieval.arguments import Query, check_iterable, check_key, check_label, query_vectors
 from shapeext.retrieval.describing.describers import (
     Describer,
@@ -25,12 +26,15 @@ from shapeext.retrieval.describing.describers import (
     describer_for,
 )
 from shapeext.retrieval.index.clusters import NearestCluster
-from shapeext.retrieval.index.indexing import add_files
+from shapeext.retrieval.index.indexing import add_files, forget_split_files
 from shapeext.retrieval.index.keys import FileKey, Key, StoredKey
 from shapeext.retrieval.index.neighbours import Neighbours
 from shapeext.retrieval.index.pruning import deleted_files
 from shapeext.retrieval.index.results import Changes, Entries, Hits, Skipped, objects, skipped_changes
 from shapeext.retrieval.index.store import Entry, Store, signature_entry
+
+if TYPE_CHECKING:
+    from shapeext.retrieval.duplicates.report import Duplicates, Member
 
 
 class Index:
@@ -73,7 +77,8 @@ class Index:
         Parameters
         ----------
         folder_or_paths
-            Folders, which are searched recursively, and files. A subfolder that cannot be listed comes
+            Folders, which are searched recursively, and files. Each page of a PDF or TIFF is an entry.
+            A subfolder that cannot be listed comes
             back as skipped, and its earlier entries stay.
         label
             One for all, or a function of a file's path. None leaves any earlier label.
@@ -87,8 +92,14 @@ class Index:
         if not callable(label):
             check_label("label", label)
         errors: list[OSError] = []
-        paths = list_images(folder_or_paths, on_error=errors.append)
-        files = ((path, check_label("label", label(path) if callable(label) else label)) for path in paths)
+        paths = list_pages(folder_or_paths, on_error=errors.append)
+        inherited = forget_split_files(self._store, paths)
+
+        def label_of(path: Path) -> str | None:
+            given = check_label("label", label(path) if callable(label) else label)
+            return inherited.get(split_page(path).file) if inherited and given is None else given
+
+        files = zip(paths, map(label_of, paths), strict=True)
         changes = add_files(
             self._store, self._describer.describe, files, len(paths), workers, executor, progress
         )
@@ -113,7 +124,10 @@ class Index:
         with nullcontext(old) if isinstance(old, Index) else Index(old, create=False) as source:
             rows = source._store.labels(skipped_too=True)
             files = [
-                (Path(source._store.home.path(key)), label) for key, label in rows if isinstance(key, FileKey)
+                (page, label)
+                for key, label in rows
+                if isinstance(key, FileKey)
+                for page in pages_of(Path(source._store.home.path(key)))
             ]
         fileless = skipped_changes({key: "it has no file" for key, _ in rows if not isinstance(key, FileKey)})
         changes = add_files(
@@ -137,7 +151,7 @@ class Index:
         self._store.write(map(signature_entry, map(Entry, names, texts), vectors))
 
     def remove(self, keys: Key | PathLike | Iterable[Key | PathLike]) -> int:
-        """Forget keys, files and all that lies in folders, and return how many entries went.
+        """Forget keys, files with their pages, and all in folders, and return how many entries went.
 
         A `Path` that is not an entry is taken for a folder, even if it is gone; a string only if it exists.
         """
@@ -146,7 +160,7 @@ class Index:
         for key in check_iterable("keys", [keys] if is_single else keys):
             if entry := self._find(key):
                 stored.append(entry.key)
-            elif isinstance(key, os.PathLike) or (isinstance(key, str) and key and Path(key).is_dir()):
+            elif isinstance(key, os.PathLike) or (isinstance(key, str) and key and os.path.lexists(key)):
                 stored += self._store.home.within(key, self._store.files())
         return self._store.delete(stored)
 
@@ -206,27 +220,59 @@ class Index:
         return [label if vector.any() else None for label, vector in zip(found, vectors, strict=True)]
 
     def duplicates(
-        self, against: "Index | None" = None, *, workers: int | None = None, progress: bool = False
+        self,
+        against: "Index | None" = None,
+        *,
+        edited: bool = False,
+        workers: int | None = None,
+        executor: Executor | None = None,
+        progress: bool = False,
     ) -> list[list[Key]]:
-        """Group the images that are copies: resized, recompressed, turned, mirrored or cropped.
+        """Group copies. A group's first key is the one to keep: the others show nothing that it lacks.
 
-        Groups and their keys are sorted, and do not depend on the order of adding. With `against`, only
-        copies across the two indexes count, and each group lists this one's keys first. Entries without
-        a file group only when their signatures are equal.
+        Each was compared with the first, in colour and at full resolution, as the files are now. A copy may
+        be resized, recompressed, turned, mirrored, cropped, brightened, made grey or given a plain border.
+        The index remembers the verdicts. Entries without a file group only when their signatures are equal.
+
+        Parameters
+        ----------
+        against
+            Return only groups that have keys of both indexes. The one to keep may be in either.
+        edited
+            Also group the same picture under watermarks, captions, filters and other colours. Such a member
+            may show something that the first lacks.
+        workers, executor, progress
+            As for `add`.
+
+        Examples
+        --------
+        >>> from PIL import Image
+        >>> from skimage import data
+        >>> Image.fromarray(data.coffee()).save("whole.png")
+        >>> Image.fromarray(data.coffee()).reduce(2).save("half.jpg")
+        >>> index = Index()
+        >>> _ = index.add(".")
+        >>> [[Path(key).name for key in group] for group in index.duplicates()]
+        [['whole.png', 'half.jpg']]
+        >>> index.duplicate_report().changes.tolist()
+        ['', 'reduced']
         """
-        from shapeext.retrieval.duplicates.grouping import (
-            find_duplicates,  # searching does not need the features
-        )
+        groups = self._groups(against, edited, workers, executor, progress)
+        return [[member.key for member in group] for group in groups]
 
-        if not isinstance(against, Index | None):
-            raise TypeError(f"against must be an Index, not {type(against).__name__}")
-        indexes = [self] if against is None else [self, against]
-        for index in indexes:
-            if index._describer != SignatureDescriber():
-                raise ValueError(
-                    f"{index._store.name} holds plain spectra, and duplicates need the default signature"
-                )
-        return find_duplicates([index._store for index in indexes], count_workers(workers), progress)
+    def duplicate_report(
+        self,
+        against: "Index | None" = None,
+        *,
+        edited: bool = False,
+        workers: int | None = None,
+        executor: Executor | None = None,
+        progress: bool = False,
+    ) -> "Duplicates":
+        """`duplicates` as a table, with each file's size, resolution, relation and differences."""
+        from shapeext.retrieval.duplicates.report import tabulate
+
+        return tabulate(self._groups(against, edited, workers, executor, progress))
 
     def entries(self) -> Entries:
         """List what can be found."""
@@ -284,6 +330,29 @@ class Index:
     @cached_property
     def _neighbours(self) -> Neighbours:
         return Neighbours(self._store, self._describer.space)
+
+    def _groups(
+        self,
+        against: "Index | None",
+        edited: bool,
+        workers: int | None,
+        executor: Executor | None,
+        progress: bool,
+    ) -> "list[list[Member]]":
+        from shapeext.retrieval.duplicates.report import find_groups  # searching needs none of it
+
+        if not isinstance(against, Index | None):
+            raise TypeError(f"against must be an Index, not {type(against).__name__}")
+        if not isinstance(edited, bool | np.bool_):
+            raise TypeError(f"edited must be True or False, not {type(edited).__name__}")
+        indexes = [self] if against is None else [self, against]
+        for index in indexes:
+            if index._describer != SignatureDescriber():
+                raise ValueError(
+                    f"{index._store.name} holds plain spectra, and duplicates need the default signature"
+                )
+        stores = [index._store for index in indexes]
+        return find_groups(stores, bool(edited), count_workers(workers), executor, progress)
 
     def _find(self, key: Key | PathLike) -> Entry | None:
         return self._store.find(check_key(key))

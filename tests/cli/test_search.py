@@ -1,7 +1,12 @@
 import csv
 import json
+import os
+import re
+import signal
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -9,6 +14,7 @@ import pytest
 from PIL import Image
 
 from shapeext.cli.main import main
+from tests.retrieval.edits import corner_credit
 from tests.retrieval.pictures import photo, write_photos
 
 ODD_NAME = "=$a_$ <b>\x1b.jpg"
@@ -53,12 +59,61 @@ def test_search_prints_every_format(run):
 
 def test_duplicates_of_a_folder_and_against_another(run):
     rows = json.loads(run("duplicates", "photos", "--json", "--plot", "sheet.svg"))
-    assert [(row["group"], Path(row["key"]).name) for row in rows] == [(1, ODD_NAME), (1, "coffee.png")]
+    assert [(row["group"], Path(row["key"]).name) for row in rows] == [(1, "coffee.png"), (1, ODD_NAME)]
+    assert [rows[1][name] for name in ("relation", "changes", "width", "differences")] == [
+        "copy",
+        "reduced",
+        160,
+        [],
+    ]
     assert "b" not in {element.tag.split("}")[-1] for element in ElementTree.parse("sheet.svg").iter()}
     write_photos(Path("test"), ["coins"])
     rows = run("duplicates", "photos", "--against", "test", "--csv").splitlines()
-    assert rows == ["group,key", *(f"1,{Path(name, 'coins.png').resolve()}" for name in ("photos", "test"))]
+    assert [(row["key"], row["changes"]) for row in csv.DictReader(rows)] == [
+        (str(Path("photos/coins.png").resolve()), ""),
+        (str(Path("test/coins.png").resolve()), "identical"),
+    ]
     assert run("duplicates", "test", "--json", "--plot", "empty.png") == "[]\n"
+
+
+def test_edits_are_listed_on_request_and_a_sheet_is_not_indexed(run):
+    corner_credit(photo("rocket")).save("photos/credited.png")
+    assert "credited" not in run("duplicates", "photos", "--plot", "photos/sheet.png")
+    assert "sheet" not in run("search", "photos", "photos/coins.png", "-k", "99")
+    assert re.search(
+        r"credited.png +edit +marked .* \d+,\d+,\d+,\d+", run("duplicates", "photos", "--edited")
+    )
+
+
+def test_an_unreadable_query_costs_the_others_nothing(run, capsys):
+    assert main(["search", "photos", "photos/broken.png", "photos/coins.png", "-k", "1", "--json"]) == 1
+    output, errors = capsys.readouterr()
+    assert [Path(hit["key"]).name for hit in json.loads(output)] == ["coins.png"]
+    assert "cannot read photos/broken.png" in errors
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Ctrl-C is sent as a signal")
+@pytest.mark.parametrize("lock", ["IMMEDIATE", "EXCLUSIVE"])
+def test_a_command_says_that_it_waits_for_a_lock_and_can_be_stopped(run, lock):
+    run("index", "my.db", "photos/coins.png")
+    command = [sys.executable, "-m", "shapeext", "index", "my.db", "photos"]
+    options = {
+        "stderr": subprocess.PIPE,
+        "text": True,
+        "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    }
+    with closing(sqlite3.connect("my.db", isolation_level=None)) as other:
+        other.execute(f"BEGIN {lock}")
+        with subprocess.Popen(command, **options) as stopped, subprocess.Popen(command, **options) as patient:
+            try:
+                for waiting in (stopped, patient):
+                    assert "waiting for index my.db" in waiting.stderr.readline()
+                stopped.send_signal(signal.SIGINT)
+                assert stopped.wait(30) == 130
+            finally:
+                other.execute("ROLLBACK")
+            assert patient.wait(60) == 0
+    assert "7 images" in run("index", "my.db")
 
 
 @pytest.mark.parametrize(

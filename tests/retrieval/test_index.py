@@ -93,7 +93,7 @@ def test_bad_files_are_listed_and_match_nothing(index, folder):
 
 
 def test_a_passing_fault_loses_nothing_and_is_retried(index, folder, monkeypatch):
-    def refuse(path, *arguments):
+    def refuse(path, *arguments, **options):
         raise PermissionError(errno.EACCES, "Permission denied", str(path))
 
     os.utime(folder / "coins.png", (1, 1))

@@ -53,11 +53,13 @@ def test_a_search_finds_what_it_did(index, pictures):
 
 @pytest.mark.parametrize("index", ["signature-1"], indirect=True)
 def test_the_duplicates_are_the_same(index, pictures):
-    assert index.duplicates() == [
-        [7, "é"],
-        paths(pictures, ["colour.png", "copies/turned.png"]),
-        paths(pictures, ["copies/mirrored.jpg", "grey.png"]),
-    ]
+    for _ in range(2):  # the second time from what the file now remembers
+        assert sorted(map(set, index.duplicates()[1:]), key=min) == [
+            set(paths(pictures, ["colour.png", "copies/turned.png"])),
+            set(paths(pictures, ["copies/mirrored.jpg", "grey.png"])),
+        ]
+    assert index.duplicates()[0] == [7, "é"]
+    assert len(index) == len(FILES) + 2
 
 
 def test_it_can_be_brought_up_to_date(index, pictures):

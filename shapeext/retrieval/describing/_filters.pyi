@@ -1,6 +1,3 @@
 import numpy as np
 
 def blurred(pixels: np.ndarray, taps: np.ndarray) -> np.ndarray: ...
-def warped(
-    pixels: np.ndarray, matrix: np.ndarray, offset: np.ndarray, shape: tuple[int, ...]
-) -> np.ndarray: ...

@@ -2,9 +2,7 @@
 
 import numpy as np
 
-from shapeext.retrieval.describing._filters import blurred, warped
-
-__all__ = ["gaussian", "gaussian_taps", "warped"]
+from shapeext.retrieval.describing._filters import blurred
 
 
 def gaussian_taps(sigma: float, radius: int) -> np.ndarray:

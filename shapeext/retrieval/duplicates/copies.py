@@ -1,174 +1,239 @@
-"""Whether one picture is a copy of another: shape features propose an alignment, and pixels confirm it."""
+"""Whether one of two aligned pictures shows nothing that the other lacks."""
 
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
-from scipy import ndimage
 
-from shapeext.core.scale_space import ScaleSpace
-from shapeext.features.descriptors import Annulus, Features, extract_features
-from shapeext.features.matching import match_features
-from shapeext.io.images import ImageLike, as_grey
-from shapeext.retrieval.describing.filters import gaussian, warped
-from shapeext.retrieval.describing.straighten import straightened
+from shapeext.core.geometry import to_edges
+from shapeext.retrieval.duplicates.alignment import SIGMA, Pair, exact_pair
+from shapeext.retrieval.duplicates.differences import BRIGHTNESS, COLOUR, Differences, find_differences
+from shapeext.retrieval.duplicates.layers import layer, overhang, overlap, zoom_of
+from shapeext.retrieval.duplicates.pictures import CHROMA, LUMA, Picture
+from shapeext.retrieval.duplicates.remaking import remake
+from shapeext.retrieval.duplicates.resolution import is_enlarged
+from shapeext.retrieval.duplicates.tones import Toning, fit_toning
 
-_SIDE = 224  # of a square with a thumbnail's area
-_MOST_ENLARGED = 3.0
-_FEATURES = 300
-_MATCHES = 120
-_LEAST_INLIERS = 5
-_GLANCE = 16  # side of the miniature that tells how two whole frames would line up
-_LEAST_GLANCE_CORRELATION = 0.9
-_LEAST_OVERLAP = 0.6, 0.25  # of the picture that is covered more, and of the other
-_LEAST_CORRELATION = 0.95
-_MOST_LOCAL_DIFFERENCE = 0.2
-_BLURRED, _COARSEST = 1.5, 3.0  # a ratio of sharpness, and the widest grain that it may stand for
-_REFINEMENTS = 3
-_WORTH_REFINING = 0.5  # a correlation
-
-_RINGS, _SECTORS = Annulus().rings, Annulus().sectors
-# Sectors count from a region's own angle, so a mirror only reverses them.
-_MIRRORED_BINS = np.arange(_RINGS * _SECTORS).reshape(_RINGS, _SECTORS)[:, -np.arange(_SECTORS)].ravel()
+_SAME_ZOOM = 1.02
+_SAME_GAIN = 0.08
+_SAME_FRAME = 1.5  # coarse pixels
+_SAME_BLUR = 0.4  # a variance, in coarse pixels
+_COLOUR_STEP = 3
+_FULL_CONTRAST = 0.3  # below this share of the scale, smaller differences count
+_PLAIN, _RINGING, _RINGING_REACH = 3.0, 1.0, 16  # grey levels, quantisation steps, pixels
+_PRINT = 0.25  # the share of one colour from which a picture may be a page or a screen
+_PHOTOGRAPH_EXCESS = 1.6  # a photograph's noise has longer tails, and its changes are not single strokes
+_DOUBTFUL, _HOPELESS = 0.3, 4.0  # between these, the excess is worth a closer look
+_REPRODUCED = 0.25  # the share of the typical difference that a remade copy may leave
+_LONE, _FEW = 0.6, 10
+_SHARP_SIGMA, _INEXACT = 0.7, 0.05
+_LOSSLESS = 0.35  # a typical difference that rounding explains
 
 
-class Thumbnail(NamedTuple):
-    """A picture at a standard size; `grain` is how wide one of its original pixels has become."""
+class Claim:
+    """That `member` is a copy of `keeper`, the two being the pictures of a pair."""
 
-    pixels: np.ndarray
-    grain: float
-    sharpness: float
-    extent: np.ndarray  # (height, width) of the picture, which the pixels overhang slightly
-    glance: np.ndarray
-    features: Features
+    def __init__(self, pair: Pair, keeper: Picture, member: Picture) -> None:
+        self.pair, self.keeper, self.member = pair, keeper, member
+        self.pose = pair.pose_from(member)
+        self.zoom = zoom_of(self.pose)  # above 1 if the keeper has more pixels
+        self.is_cropped = overhang(keeper.size, np.linalg.inv(self.pose), member.size) > _SAME_FRAME * max(
+            1, 1 / self.zoom
+        )
+        self.has_border = overhang(member.size, self.pose, keeper.size) > _SAME_FRAME * max(1, self.zoom)
+        sides = np.sort(abs(self.pose[:2, 0]))
+        self.is_tilted = sides[0] > 0.005 * sides[1]
+        self.toning = Toning()
+        self._is_reproduced = False
 
-
-def thumbnail(image: ImageLike) -> Thumbnail:
-    space = ScaleSpace(straightened(as_grey(image, at_least=_SIDE)))
-    step = max((space.width * space.height) ** 0.5 / _SIDE, 1 / _MOST_ENLARGED)
-    pixels = np.ascontiguousarray(space.sample(space.grid(step)))
-    cells = np.array(pixels.shape) / _GLANCE
-    averaged = ndimage.uniform_filter(pixels, 2 * (cells // 2).astype(int) + 1)
-    glance = ndimage.affine_transform(averaged, cells, (cells - 1) / 2, (_GLANCE, _GLANCE), order=1)
-    glance -= glance.mean()
-    features = extract_features(pixels, oriented=True, max_count=_FEATURES, workers=1)
-    extent = np.array([space.height, space.width]) / step
-    glance /= np.linalg.norm(glance) + 1e-12
-    return Thumbnail(pixels, 1 / step, _sharpness(pixels), extent, glance, features)
-
-
-def is_copy(a: Thumbnail, b: Thumbnail) -> bool:
-    # An enlarged copy has pixels to spare, but no more detail than its source had.
-    a, b = _as_blurred(a, b), _as_blurred(b, a)
-    return any(_lines_up(a, b, *alignment) for alignment in _alignments(a, b))
-
-
-def _as_blurred(picture: Thumbnail, other: Thumbnail) -> Thumbnail:
-    """Give a picture a coarser grain if it is much less sharp than the other."""
-    ratio = other.sharpness / picture.sharpness
-    return picture._replace(grain=max(picture.grain, min(ratio, _COARSEST))) if ratio > _BLURRED else picture
-
-
-def _sharpness(pixels: np.ndarray) -> float:
-    """The contrast of the finest detail over that of coarser detail."""
-    fine, coarse = (gaussian(pixels, sigma, 2.5) for sigma in (1, 3))
-    return float(((pixels - fine).std() + 1e-6) / ((fine - coarse).std() + 1e-6))
-
-
-def _alignments(a: Thumbnail, b: Thumbnail) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Yield matrices and offsets that take a (row, column) of `a` to `b`."""
-    # Whole frames come first: they cost little, and need no features, which a smooth picture lacks.
-    for glance, axes in ((b.glance, np.eye(2)), (b.glance.T, np.eye(2)[::-1])):
-        for down, across in ((1, 1), (1, -1), (-1, 1), (-1, -1)):
-            if (a.glance * glance[::down, ::across]).sum() >= _LEAST_GLANCE_CORRELATION:
-                matrix = b.extent[:, None] * axes * (down, across) / a.extent
-                yield matrix, _middle(b) - matrix @ _middle(a)
-    for mirror in (1, -1):
-        if (similarity := _fit_similarity(a.features, b.features, mirror)) is not None:
-            turn, shift = similarity
-            matrix = np.array([[mirror * turn.real, turn.imag], [-mirror * turn.imag, turn.real]])
-            yield matrix, np.array([shift.imag, shift.real])
-
-
-def _middle(picture: Thumbnail) -> np.ndarray:
-    return (np.array(picture.pixels.shape) - 1) / 2
-
-
-def _fit_similarity(a: Features, b: Features, mirror: int) -> tuple[complex, complex] | None:
-    """Return `turn` and `shift` that take (x, y) to ``turn * (x + mirror * y * 1j) + shift`` in `b`."""
-    descriptors = a.descriptors if mirror == 1 else a.descriptors[:, _MIRRORED_BINS]
-    first, second = match_features(descriptors, b, cross_check=True, workers=1).pairs[:_MATCHES].T
-    if len(first) < _LEAST_INLIERS:
-        return None
-    sources, targets = a.regions.centers[first] @ (1, mirror * 1j), b.regions.centers[second] @ (1, 1j)
-    angles = b.regions.angles[second] - mirror * a.regions.angles[first]
-    turns = b.regions.radii[second] / a.regions.radii[first] * np.exp(1j * angles)
-
-    # One match fixes a similarity, but only roughly, so its tolerance grows with distance.
-    spans = turns[:, None] * (sources - sources[:, None])
-    agree = abs(spans - (targets - targets[:, None])) < 3 + 0.2 * abs(spans)
-    agree &= abs(turns / turns[:, None] - 1) < 0.4
-    inliers = agree[agree.sum(axis=1).argmax()]
-    design = np.c_[sources, np.ones(len(sources))]
-    for tolerance in (8, 4, 2, 1.5, 1.5):
-        if inliers.sum() < _LEAST_INLIERS:
-            return None
-        fitted = np.linalg.lstsq(design[inliers], targets[inliers])[0]
-        inliers = abs(design @ fitted - targets) < tolerance
-    return fitted[0], fitted[1]
-
-
-def _lines_up(a: Thumbnail, b: Thumbnail, matrix: np.ndarray, offset: np.ndarray) -> bool:
-    """Say whether the fine detail agrees all over the overlap, once the alignment is polished."""
-    for _ in range(1 + _REFINEMENTS):
-        if (details := _details(a, b, matrix, offset)) is None:
+    def is_possible(self) -> bool:
+        """Check all but the pixels that the two share: the keeper needs the member's frame and quality."""
+        keeper, member = self.keeper, self.member
+        # Otherwise two frames of an object that moves over a plain ground would be a crop and a border.
+        if self.is_cropped and self.has_border and not self.is_tilted:
             return False
-        first, second, inside, sigma = details
-        correlation = (first * second).sum() / inside.sum()
-        if correlation < _WORTH_REFINING:
+        if member.is_deep > keeper.is_deep or member.is_document > keeper.is_document:
             return False
-        if correlation >= _LEAST_CORRELATION:
-            # Pictures made from one template agree nearly everywhere, and not at all in one place.
-            window = 2 * math.ceil(8 * sigma) + 1
-            differences = ndimage.uniform_filter((first - second) ** 2, window)
-            energies = ndimage.uniform_filter(first**2 + second**2, window)
-            if (differences / (energies + 0.5)).max() <= _MOST_LOCAL_DIFFERENCE:
-                return True
-        change, shift = _correction(first, second, inside)
-        if abs(change).max() * _SIDE + abs(shift).max() < 0.1:
-            break
-        matrix, offset = matrix @ (np.eye(2) + change), offset + matrix @ shift
-    return False
+        if self.pair.extra_blur(keeper) > _SAME_BLUR:
+            return False
+        stretch = np.linalg.norm(self.pose[:2, :2], axis=0).min()
+        if stretch < 1 / _SAME_ZOOM and not (member is self.pair.fine and self.is_enlargement):
+            return False
+        return not self.has_border or self._is_border_plain()
+
+    @cached_property
+    def is_enlargement(self) -> bool:
+        return self.zoom < 1 / _SAME_ZOOM and is_enlarged(self.pair)
+
+    def holds(self) -> bool:
+        if abs(self.pair.fit.gain - 1) > _SAME_GAIN:
+            self.match_tones()
+            if self._excess() > 1:
+                return False
+        elif self._excess() > 1 and (self._is_reproduced or not self.match_tones() or self._excess() > 1):
+            return False
+        # A coarse JPEG lacks what a fine one shows, unless it makes up for that in resolution.
+        is_coarser = self.keeper.quantisation > self.zoom**2 * (2 * self.member.quantisation + 10)
+        return not (is_coarser and self.brightness.typical > 2 * _LOSSLESS)
+
+    def _excess(self) -> float:
+        """Return the greatest difference over what is allowed."""
+        is_print = self.member.plain_share > _PRINT
+        excess = _PHOTOGRAPH_EXCESS * self.brightness.spread if self.brightness.spread > 1 else 0.0
+        for found in self.differences():
+            if (excess := max(excess, float(found.excess.max()))) > _HOPELESS:
+                return excess
+        if is_print and _LONE < excess <= 1 and (cells := self.brightness.excess.ravel()).size > _FEW:
+            # Noise comes near its peak in many places, and a changed letter in one.
+            excess = max(excess, _LONE * cells.max() / max(np.partition(cells, -_FEW)[-_FEW], _LONE**2))
+        if not is_print and excess < _PHOTOGRAPH_EXCESS:
+            return excess / _PHOTOGRAPH_EXCESS
+        if (
+            excess < _DOUBTFUL
+            or self.is_tilted
+            or not (remade := remake(self._toned, self.member, self.pose))
+        ):
+            return excess
+        # Where the rounding differs, JPEG's coefficients do too, and the sharp look would see that.
+        is_exact = (remade.luma != self.member.luma).mean() < _INEXACT * (1 - self.member.plain_share)
+        again = Claim(
+            exact_pair(self.member, remade, np.eye(3), _SHARP_SIGMA if is_exact else SIGMA),
+            remade,
+            self.member,
+        )
+        if again.brightness.typical > _REPRODUCED * self.brightness.typical:
+            return excess
+        self._is_reproduced = True
+        return max(float(found.excess.max()) for found in again.differences())
+
+    def match_tones(self) -> bool:
+        """Give the keeper the member's tones, and say whether that changed any."""
+        self.toning = fit_toning(self.pair, self.keeper, self.member)
+        if self.toning.tones is None and self.toning.weights == LUMA:
+            return False
+        layers = self.pair.layers_of(*self._ordered(self._toned.plane(self.toning.weights), self.member.luma))
+        self.pair = self.pair.refitted(layers)
+        vars(self).pop("brightness", None)
+        return True
+
+    @cached_property
+    def brightness(self) -> Differences:
+        pair = self.pair
+        return find_differences(
+            *pair.layers,
+            self._layer_pose,
+            pair.fit.blur,
+            BRIGHTNESS,
+            self.quantisation,
+            pair.sigma,
+            self._scale,
+        )
+
+    def differences(self) -> Iterator[Differences]:
+        """Compare the brightness, then the colour and the opacity if the member has any."""
+        yield self.brightness
+        pair, no_blur = self.pair, np.zeros(2)
+        step = min(round(_COLOUR_STEP * pair.sigma), max(1, min(pair.coarse.size) // 12))
+        for weights in CHROMA if self.member.has_colour else ():
+            layers = pair.layers_of(
+                *self._ordered(self._toned.plane(weights), self.member.plane(weights)), step
+            )
+            yield find_differences(
+                *layers, self._layer_pose, no_blur, COLOUR, self.quantisation, 1, self._scale
+            )
+        if self.member.opacity is not None:
+            own = (
+                self.keeper.opacity
+                if self.keeper.opacity is not None
+                else np.full_like(self.keeper.luma, 255)
+            )
+            layers = pair.layers_of(*self._ordered(own, self.member.opacity))
+            yield find_differences(*layers, self._layer_pose, pair.fit.blur, BRIGHTNESS, 0, pair.sigma)
+
+    def merit(self, older: Picture) -> tuple[float, ...]:
+        """Order the two claims of a pair, for when both hold: the keeper should be nearer the original."""
+        keeper, member = self.keeper, self.member
+        return (
+            keeper.has_colour > member.has_colour,
+            keeper.opacity is not None and not self.is_cropped,
+            # A sharpened thumbnail of a soft original would pass for its source, but for its age.
+            self.is_enlargement and keeper is older,
+            self.zoom > _SAME_ZOOM,
+            self.pair.extra_blur(member) > _SAME_BLUR,
+            self.has_border,
+            # In classes, so that files of nearly one quality go by their age.
+            -math.floor(1.5 * math.log2(max(keeper.quantisation, 4))) if keeper.quantisation else 0,
+        )
+
+    def changes(self) -> list[str]:
+        """Name what was done to the keeper to give the member."""
+        (a, b), (c, d) = self.pose[:2, :2]
+        is_mirrored = a * d < b * c
+        is_turned = self.is_tilted or abs(b) > abs(a) or (a < 0 and not is_mirrored)
+        share = overlap(self.keeper.size, np.linalg.inv(self.pose), self.member.size)
+        named = {
+            "reduced": self.zoom > _SAME_ZOOM,
+            "enlarged": self.zoom < 1 / _SAME_ZOOM,
+            "blurred": self.pair.extra_blur(self.member) > _SAME_BLUR and self.zoom > 1 / _SAME_ZOOM,
+            "turned": is_turned,
+            "mirrored": is_mirrored,
+            "cropped": self.is_cropped and (share < 0.99 or not self.is_tilted),
+            "bordered": self.has_border and not self.is_tilted,
+            "retoned": self.toning.tones is not None,
+            "grey": self.keeper.has_colour and not self.member.has_colour,
+        }
+        return [name for name, applies in named.items() if applies]
+
+    @property
+    def _layer_pose(self) -> np.ndarray | None:
+        return None if self.pair.is_exact else self.pair.fit.pose
+
+    @property
+    def _toned(self) -> Picture:
+        return self.keeper if self.toning.tones is None else replace(self.keeper, tones=self.toning.tones)
+
+    @property
+    def quantisation(self) -> float:
+        return math.hypot(
+            self.pair.coarse.quantisation, self.pair.fine.quantisation / zoom_of(self.pair.fit.pose)
+        )
+
+    @property
+    def _scale(self) -> float:
+        return min(1, max(self.member.contrast / _FULL_CONTRAST, 0.02))
+
+    def _ordered(self, keepers: np.ndarray, members: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return (keepers, members) if self.keeper is self.pair.coarse else (members, keepers)
+
+    def _is_border_plain(self) -> bool:
+        """Say whether all of the member that lies beyond the keeper has one colour."""
+        member, (width, height) = self.member, self.keeper.size
+        columns, rows = (to_edges(np.arange(side, dtype=np.float32)) for side in member.size)
+        x, y = (a * columns + (b * rows + c)[:, None] for a, b, c in self.pose[:2].tolist())
+        beyond = np.maximum(abs(x - width / 2) - width / 2, abs(y - height / 2) - height / 2) / self.zoom
+        sigma = max(1, 1 / self.zoom) * self.pair.sigma
+        planes = [(member.luma, 3 * sigma)]
+        planes += [(member.plane(weights), 3 * sigma + 2) for weights in CHROMA if member.has_colour]
+        planes += [] if member.opacity is None else [(member.opacity, 3 * sigma)]
+        for plane, rim in planes:
+            outside = beyond > rim
+            if not len(values := layer(plane, 1, 1).pixels[outside]):
+                continue
+            ringing = _RINGING * member.quantisation * (beyond[outside] < _RINGING_REACH + rim)
+            allowed = _PLAIN * self._scale + 0.15 * member.quantisation + ringing
+            if (abs(values - np.median(values[:: 1 + len(values) // 999])) > allowed).any():
+                return False
+        return True
 
 
-def _details(
-    a: Thumbnail, b: Thumbnail, matrix: np.ndarray, offset: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, float] | None:
-    """Return both pictures' standardised detail in the frame of `a`, where it is valid, and its scale."""
-    moved = warped(b.pixels, matrix, offset, a.pixels.shape)
-    covered, zoom = ~np.isnan(moved), math.sqrt(abs(np.linalg.det(matrix)))
-    shares = sorted([covered.mean(), covered.sum() * zoom**2 / b.pixels.size], reverse=True)
-    if any(share < least for share, least in zip(shares, _LEAST_OVERLAP, strict=True)):
-        return None
-    # Detail is compared only as finely as the coarser picture shows it.
-    sigma = max(1.2 * max(1, 1 / zoom), a.grain, b.grain / zoom)
-    inside = ndimage.minimum_filter(covered, 2 * math.ceil(4 * sigma) + 1, mode="constant")
-    if inside.sum() < 0.25 * covered.sum():
-        return None
-
-    def detail(pixels: np.ndarray) -> np.ndarray:
-        fine = gaussian(pixels, sigma, 2.5)
-        band = inside * (fine - gaussian(fine, 1.5 * sigma, 2))
-        return band / (math.sqrt((band**2).sum() / inside.sum()) + 1e-12)
-
-    return detail(a.pixels), detail(np.where(covered, moved, a.pixels)), inside, sigma
-
-
-def _correction(first: np.ndarray, second: np.ndarray, inside: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return the small similarity that best moves `second` onto `first`: one Gauss-Newton step."""
-    y, x = (2 * places for places in np.nonzero(inside[::2, ::2]))
-    down, across = (slopes[y, x] for slopes in np.gradient((first + second) / 2))
-    design = np.c_[down * y + across * x, down * x - across * y, down, across]
-    zoom, turn, *shift = np.linalg.lstsq(design.T @ design, design.T @ (first - second)[y, x])[0]
-    return np.array([[zoom, turn], [-turn, zoom]]), np.array(shift)
+def copy_in(pair: Pair, older: Picture) -> Claim | None:
+    """Return the claim that holds, if any. Between equals, `older` is the keeper."""
+    other = pair.fine if older is pair.coarse else pair.coarse
+    claims = [
+        claim for claim in (Claim(pair, older, other), Claim(pair, other, older)) if claim.is_possible()
+    ]
+    if len(claims) == 2:
+        claims.sort(key=lambda claim: claim.merit(older), reverse=True)
+    return next((claim for claim in claims if claim.holds()), None)

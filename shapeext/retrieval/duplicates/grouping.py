@@ -1,160 +1,221 @@
-"""Groups of copies: signatures choose a few candidates for each image, and `is_copy` decides."""
+"""The search for groups, from the cheapest candidates to the dearest.
 
-from collections import defaultdict, deque
-from functools import lru_cache
-from pathlib import Path
-from typing import NamedTuple
+1. Files whose signatures nearly agree are compared at once. Most copies end here.
+2. Where many such files remain apart, they are look-alikes, and their marks choose the candidates.
+3. Each remaining keeper is sketched, and searches with parts of itself. Keypoints screen what it finds.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from itertools import zip_longest
 
 import numpy as np
 
-from shapeext.core.workers import thread_pool
-from shapeext.retrieval.describing.describers import SignatureDescriber
-from shapeext.retrieval.describing.signatures import signature
-from shapeext.retrieval.duplicates.copies import Thumbnail, is_copy, thumbnail
-from shapeext.retrieval.index._codes import Codes
-from shapeext.retrieval.index.indexing import file_stamp
-from shapeext.retrieval.index.keys import FileKey, Key
-from shapeext.retrieval.index.store import Entry, Store
-from shapeext.retrieval.progress import progress_bar
+from shapeext.io.images import image_size
+from shapeext.retrieval.duplicates.candidates import Candidates
+from shapeext.retrieval.duplicates.crowds import LEAST_CROWD, LENGTH, crowds_among, read_marks, read_reference
+from shapeext.retrieval.duplicates.files import Files
+from shapeext.retrieval.duplicates.groups import Groups, Pair, Screen
+from shapeext.retrieval.duplicates.sketches import (
+    GLANCE_LENGTH,
+    Sketch,
+    read_sketch,
+    rough_poses,
+    turned_glances,
+)
+from shapeext.retrieval.duplicates.tasks import Task, Tasks
 
-# An image also searches with these parts of itself, as (side, left, top) in shares of its size and of the
-# room to spare. They resemble its cropped copies; the last drops the corners that turning adds.
-_VIEWS = [(0.84, 0.5, 0.5), (0.84, 0, 0), (0.84, 0, 1), (0.84, 1, 0), (0.84, 1, 1), (0.62, 0.5, 0.5)]
-_CANDIDATES = 6
-_CLOSE, _CLOSE_CANDIDATES = 0.3, 24  # signatures cannot tell a copy from a look-alike as close as this
-_SAME = 1e-3  # allows for the rounding of the machine that made the index
-_FARTHEST = 1.1  # unrelated signatures are 1.4 apart
-_ROUND = 32  # images examined between merges; it is fixed so that groups do not depend on the workers
-_THUMBNAILS_KEPT = 1024
-
-
-class _Picture(NamedTuple):
-    """The entries of one index that share a signature."""
-
-    side: int
-    signature: bytes
-    keys: list[Key]
-    path: Path | None
+# How many candidates each kind of vector names, and within what distance. Unrelated ones are 1.4 apart.
+CLOSE = 8, 0.3
+VIEWS = 4, 0.7
+GLANCES = 3, 0.9
+_ALIKE = 3, 0.5
+_MARKS = 6
+_MARKS_APART = 0.6  # beyond this share of its own marks, only a file's nearest is compared
+_BATCH = (
+    8192  # files whose sketches are held at once; it is fixed so that groups do not depend on the workers
+)
 
 
-def find_duplicates(stores: list[Store], workers: int, progress: bool) -> list[list[Key]]:
-    """Group the copies within one store, or across two.
+class Grouping:
+    def __init__(self, files: Files, tasks: Tasks, across: bool, edited: bool, workers: int) -> None:
+        self._files, self._tasks, self._across, self._workers = files, tasks, across, workers
+        self._groups = Groups(files, tasks, edited)
+        self._signatures = self._candidates(files.signatures, np.arange(len(files)))
+        self._crowds = np.full(len(files), -1)  # the reference with which a look-alike lines up
+        self._sketches: dict[int, Sketch | None] = {}
 
-    An image that finds a copy searches again outside its group, so a crowd of near copies costs about one
-    comparison each and hides nothing.
-    """
-    search = _Search(stores)
-    groups = np.arange(len(search.pictures))
-    members = {number: [number] for number in range(len(groups))}
-    queue = deque(members)
-    with thread_pool(workers) as pool, progress_bar(len(queue), progress) as advance:
-        while queue:
-            numbers = [queue.popleft() for _ in range(min(_ROUND, len(queue)))]
-            copies = list(pool.map(lambda number: search.find_copy(number, groups), numbers))
-            for number, copy in zip(numbers, copies, strict=True):
-                if copy is None:
-                    advance(1)
-                    continue
-                queue.appendleft(number)
-                smaller, larger = sorted(groups[[number, copy]], key=lambda group: len(members[group]))
-                if smaller != larger:
-                    groups[members[smaller]] = larger
-                    members[larger] += members.pop(smaller)
+    def run(self) -> Groups:
+        close = self._join_close()
+        glances, sketched, by_file = self._index_glances()
+        for alike in self._look_alikes(close, glances, sketched, by_file):
+            alike, own = self._glances(alike)
+            for rows in crowds_among(own.astype(np.float32)):
+                self._join_by_marks(alike[rows])
+        del close, by_file
+        self._join_by_sketches(glances)
+        return self._groups
 
-    found = []
-    for numbers in members.values():
-        keys = [(search.pictures[n].side, key) for n in numbers for key in search.pictures[n].keys]
-        if len(keys) > 1 and len({side for side, _ in keys}) == len(stores):
-            found.append([key for _, key in sorted(keys, key=lambda pair: (pair[0], _order(pair[1])))])
-    return sorted(found, key=lambda keys: _order(keys[0]))
+    def _join_close(self) -> np.ndarray:
+        """Compare each file with the largest that is close to it, and return the links between close ones."""
+        files, groups, everything = self._files, self._groups, np.arange(len(self._files))
+        close = self._signatures.nearest(files.signatures, everything, groups.keepers, *CLOSE)[0]
+        links, ranks = _links(everything, close), files.ranks
+        close = np.where(close < 0, everything[:, None], close)
+        largest = close[everything, ranks[close].argmin(axis=1)]
+        for batch in _batches(np.flatnonzero(ranks[largest] < ranks)):
+            groups.join(zip(batch.tolist(), largest[batch].tolist(), strict=True))
+        groups.confirm()
+        return links
 
+    def _index_glances(self) -> tuple[Candidates, np.ndarray, np.ndarray]:
+        """Return a search of the keepers' glances, those keepers, and a table of glances by file."""
+        sketched, own = self._glances(np.flatnonzero(self._groups.keepers == np.arange(len(self._files))))
+        by_file = np.zeros((len(self._files), GLANCE_LENGTH), np.float16)
+        by_file[sketched] = own
+        del own
+        return self._candidates(by_file, sketched), sketched, by_file
 
-class _Search:
-    def __init__(self, stores: list[Store]) -> None:
-        self.pictures: list[_Picture] = []
-        self._sides: list[tuple[Codes, int]] = []
-        for side, store in enumerate(stores):
-            pictures, codes = _distinct_pictures(store, side), Codes()
-            for picture in pictures:
-                codes.extend(np.frombuffer(picture.signature, "<f4")[None])
-            self._sides.append((codes, len(self.pictures)))
-            self.pictures += pictures
-        self._thumbnail = lru_cache(_THUMBNAILS_KEPT)(self._read_thumbnail)
-        self._queries = lru_cache(_THUMBNAILS_KEPT)(self._describe_views)
-        self._is_copy = lru_cache(64 * _THUMBNAILS_KEPT)(self._confirm)
+    def _look_alikes(
+        self, links: np.ndarray, glances: Candidates, askers: np.ndarray, by_file: np.ndarray
+    ) -> Iterator[np.ndarray]:
+        """Yield each large set of files that resemble each other and are still apart, the largest file first.
 
-    def find_copy(self, number: int, groups: np.ndarray) -> int | None:
-        """Return a copy of the picture from another group, and from the other index if there are two."""
-        codes, start = self._sides[-1 - self.pictures[number].side]
-        own_groups = groups[start : start + len(codes)]
-        found = codes.nearest(self._queries(number), _CLOSE_CANDIDATES, _FARTHEST, own_groups, groups[number])
-        ranked = np.sort(np.concatenate(found), order=["distance", "row"])
-        rows = [
-            *_first_distinct(ranked["row"], _CANDIDATES),
-            # One view's look-alikes must not hide another view's copy.
-            *(hits["row"][0] for hits in found if len(hits)),
-            *_first_distinct(ranked["row"][ranked["distance"] < _CLOSE], _CLOSE_CANDIDATES),
-        ]
-        candidates = (start + int(row) for row in dict.fromkeys(rows))
-        return next((other for other in candidates if self._is_copy(*sorted((number, other)))), None)
+        A file's few nearest are of its own size and make, so each set searches outside itself until none
+        grows.
+        """
+        labels = np.arange(len(self._files))
+        while len(askers):
+            found = glances.nearest(by_file[askers], askers, labels, *_ALIKE)[0]
+            links, askers = np.hstack([links, _links(askers, found)]), askers[found[:, 0] >= 0]
+            if links.shape[1] < LEAST_CROWD:
+                return
+            labels = _components(links, len(labels))
+        is_keeper = self._groups.keepers == np.arange(len(labels))
+        crowded = np.flatnonzero(np.bincount(labels, is_keeper)[labels] >= LEAST_CROWD)
+        crowded = crowded[np.lexsort((self._files.ranks[crowded], labels[crowded]))]
+        yield from np.split(crowded, np.flatnonzero(np.diff(labels[crowded])) + 1)
 
-    def _read_thumbnail(self, number: int) -> Thumbnail | None:
-        path = self.pictures[number].path
-        try:
-            return None if path is None else thumbnail(path)
-        except (OSError, ValueError):
-            return None
-
-    def _describe_views(self, number: int) -> np.ndarray:
-        queries = [np.frombuffer(self.pictures[number].signature, "<f4")]
-        if (picture := self._thumbnail(number)) is not None:
-            size = np.array(picture.pixels.shape[::-1])
-            for side, *place in _VIEWS:
-                width, height = part = np.ceil(side * size).astype(int)
-                left, top = ((size - part) * place).astype(int)
-                queries.append(signature(picture.pixels[top : top + height, left : left + width]))
-        return np.array([query for query in queries if query.any()], np.float32).reshape(-1, len(queries[0]))
-
-    def _confirm(self, first: int, second: int) -> bool:
-        if self.pictures[first].signature == self.pictures[second].signature:
-            return True
-        a, b = self._thumbnail(first), self._thumbnail(second)
-        return a is not None and b is not None and is_copy(a, b)
-
-
-def _distinct_pictures(store: Store, side: int) -> list[_Picture]:
-    keys, paths = defaultdict[bytes, list[Key]](list), dict[bytes, Path]()
-    for entry in sorted(store.entries(), key=lambda entry: _order(store.home.shown(entry.key))):
-        blob, key = (
-            store.vectors(SignatureDescriber.space, [entry.signature]).tobytes(),
-            store.home.shown(entry.key),
+    def _join_by_marks(self, crowd: np.ndarray) -> None:
+        reference = max(crowd.tolist(), key=lambda number: _pixel_count(self._files.paths[number]))
+        results = self._tasks.run([Task(read_marks, (number, reference)) for number in crowd.tolist()])
+        read_reference.cache_clear()
+        table = np.frombuffer(b"".join(filter(None, results)), "<f4").reshape(-1, 1 + LENGTH)
+        crowd = crowd[[bool(result) for result in results]]
+        if not len(crowd):
+            return
+        self._crowds[crowd[table[:, 0] > 0]] = reference
+        marks = table[:, 1:] - np.median(table[:, 1:], axis=0)
+        sizes = np.linalg.norm(marks, axis=1)
+        candidates = Candidates(
+            marks, np.arange(len(crowd)), self._files.sides[crowd], self._across, self._workers
         )
-        if isinstance(entry.key, FileKey):
-            # A file that was moved or rewritten must not pass for a spare copy of the only one left.
-            if not _is_current(entry, path := Path(store.home.path(entry.key)), blob):
-                continue
-            paths.setdefault(blob, path)
-        keys[blob].append(key)
-    return [_Picture(side, blob, names, paths.get(blob)) for blob, names in keys.items()]
+        places = dict(zip(crowd.tolist(), range(len(crowd)), strict=True))
+
+        def propose(numbers: np.ndarray) -> list[list[int]]:
+            own = np.array([places[number] for number in numbers.tolist()])
+            rows, distances = candidates.nearest(marks[own], own, self._groups.keepers[crowd], _MARKS, np.inf)
+            is_near = distances <= np.maximum(_MARKS_APART * sizes[own], 1.1 * distances[:, 0])[:, None]
+            return [
+                crowd[found[near & (found >= 0)]].tolist() for found, near in zip(rows, is_near, strict=True)
+            ]
+
+        # A copy too coarse to show its marks clearly belongs to the nearest file, not the first tried.
+        self._groups.release(places, may_return=True)
+        self._pursue(crowd, propose)
+
+    def _join_by_sketches(self, glances: Candidates) -> None:
+        files, groups = self._files, self._groups
+
+        def propose(numbers: np.ndarray) -> list[list[int]]:
+            self._sketches = {}
+            sketches = self._sketch(numbers.tolist())
+            # Within a crowd the marks have spoken, and its files would hide all others.
+            crowds = self._crowds[groups.keepers]
+            labels = np.where(crowds < 0, groups.keepers, len(files) + crowds)
+            views = [
+                np.vstack([signature, *([sketch.views] if sketch else [])])
+                for signature, sketch in zip(files.signatures[numbers], sketches, strict=True)
+            ]
+            # Mirroring is the one turn that often comes with a caption.
+            turns = [
+                turned_glances(sketch.glance)[:2] if sketch else np.empty((0, GLANCE_LENGTH))
+                for sketch in sketches
+            ]
+            by_glance = glances.ranked(turns, numbers, labels, *GLANCES)
+            by_view = self._signatures.ranked(views, numbers, labels, *VIEWS)
+            return [list(dict.fromkeys(a + b)) for a, b in zip(by_glance, by_view, strict=True)]
+
+        self._pursue(np.arange(len(files)), propose, self._screen)
+
+    def _pursue(
+        self, files: np.ndarray, propose: Callable[[np.ndarray], list[list[int]]], screen: Screen = list
+    ) -> None:
+        """Let the keepers among these files try their candidates, best first.
+
+        One whose group changes searches again outside it, so that many near copies hide no other.
+        """
+        groups, active = self._groups, files
+        while len(active):
+            groups.changed.clear()
+            for batch in _batches(active):
+                if len(batch := batch[groups.keepers[batch] == batch]):
+                    for candidates in zip_longest(*propose(batch)):
+                        pairs = zip(batch.tolist(), candidates, strict=True)
+                        groups.join(
+                            ((a, b) for a, b in pairs if b is not None and groups.keepers[a] == a), screen
+                        )
+            groups.confirm()
+            active = files[np.isin(files, list(groups.changed))]
+
+    def _screen(self, pairs: list[Pair]) -> list[Pair]:
+        """Keep the pairs whose sketches might line up."""
+        sketches = self._sketch([number for pair in pairs for number in pair])
+        ends = zip(pairs, sketches[::2], sketches[1::2], strict=True)
+        return [pair for pair, a, b in ends if a and b and next(rough_poses(a, b), None)]
+
+    def _sketch(self, numbers: list[int]) -> list[Sketch | None]:
+        if len(self._sketches) > 2 * _BATCH:
+            self._sketches = {}
+        new = sorted(set(numbers) - self._sketches.keys())
+        for number, result in zip(new, self._tasks.run([Task(read_sketch, (n,)) for n in new]), strict=True):
+            self._sketches[number] = Sketch.from_bytes(result) if result else None
+        return [self._sketches[number] for number in numbers]
+
+    def _glances(self, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return those of the files that can be read, and their glances."""
+        glances, is_read = np.empty((len(numbers), GLANCE_LENGTH), np.float16), np.zeros(len(numbers), bool)
+        count = 0
+        for rows in _batches(np.arange(len(numbers))):
+            for row, sketch in zip(rows, self._sketch(numbers[rows].tolist()), strict=True):
+                if sketch:
+                    glances[count], is_read[row] = sketch.glance, True
+                    count += 1
+        return numbers[is_read], glances[:count]
+
+    def _candidates(self, vectors: np.ndarray, rows: np.ndarray) -> Candidates:
+        return Candidates(vectors, rows, self._files.sides, self._across, self._workers)
 
 
-def _is_current(entry: Entry, path: Path, blob: bytes) -> bool:
-    """Say whether the file still shows what was indexed."""
-    size, modified = file_stamp(str(path))
-    if size != entry.size:
-        return False
-    if modified == entry.modified:
-        return True
-    # Copying changes a file's time, and another uncompressed picture may well have its size.
+def _batches(numbers: np.ndarray) -> Iterator[np.ndarray]:
+    return (numbers[start : start + _BATCH] for start in range(0, len(numbers), _BATCH))
+
+
+def _pixel_count(path: str) -> int:
     try:
-        return bool(np.linalg.norm(signature(path) - np.frombuffer(blob, "<f4")) < _SAME)
+        return math.prod(image_size(path))
     except (OSError, ValueError):
-        return False
+        return 0
 
 
-def _first_distinct(rows: np.ndarray, count: int) -> list[int]:
-    return list(dict.fromkeys(rows.tolist()))[:count]
+def _links(askers: np.ndarray, found: np.ndarray) -> np.ndarray:
+    """Return the (2, N) ends of the links from each asker to the rows that it found."""
+    rows, columns = np.nonzero(found >= 0)
+    return np.array([askers[rows], found[rows, columns]], np.int32)
 
 
-def _order(key: Key) -> tuple[bool, Key]:
-    return isinstance(key, str), key
+def _components(links: np.ndarray, count: int) -> np.ndarray:
+    from scipy.sparse import coo_array, csgraph  # slow to import
+
+    graph = coo_array((np.ones(links.shape[1], bool), tuple(links)), (count, count))
+    return csgraph.connected_components(graph, directed=False)[1].astype(np.int64)

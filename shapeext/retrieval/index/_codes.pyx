@@ -18,6 +18,7 @@ cdef extern from *:
     int lowest_bit "__builtin_ctzll"(uint64_t) nogil
 
 cdef enum:
+    PROBES = 96  # that share a pass, and fit in the first-level cache
     BYTE = 256
     LARGEST = 127 * BYTE
 
@@ -52,9 +53,10 @@ cdef class Codes:
         cdef Py_ssize_t i, needed = (self.count + vectors.shape[0]) // SX_CODE_ROWS + 1
         if needed > self.capacity:
             # Large blocks grow in place, and pages cost nothing until they are written.
-            self.coarse = <sx_code_block*>resized(self.coarse, 2 * needed * sizeof(sx_code_block))
-            self.fine = <Block*>resized(self.fine, 2 * needed * sizeof(Block))
-            self.capacity = 2 * needed
+            needed = max(needed, 2 * self.capacity)
+            self.coarse = <sx_code_block*>resized(self.coarse, needed * sizeof(sx_code_block))
+            self.fine = <Block*>resized(self.fine, needed * sizeof(Block))
+            self.capacity = needed
         with nogil:
             for i in range(vectors.shape[0]):
                 self.append(&vectors[i, 0], vectors.shape[1])
@@ -85,17 +87,14 @@ cdef class Codes:
                 raise IndexError(f"there is no row {row}")
             self.coarse[<Py_ssize_t>row // SX_CODE_ROWS].squares[<Py_ssize_t>row % SX_CODE_ROWS] = NAN
 
-    def nearest(
-        self, const float[:, ::1] queries, Py_ssize_t k, float radius, const int64_t[::1] groups=None,
-        int64_t skipped=0,
-    ):
+    def nearest(self, const float[:, ::1] queries, Py_ssize_t k, float radius):
         """Return for each query its nearest `k` rows within `radius`, as arrays of "distance" and "row".
 
-        Rows whose entry in `groups` is `skipped` are left out. Of equal rows the first come first.
+        Of equal rows the first come first.
         """
         check_length(queries)
-        if k < 1 or (groups is not None and groups.shape[0] != self.count):
-            raise ValueError("k must be positive, and groups must have one value a row")
+        if k < 1:
+            raise ValueError("k must be positive")
         cdef Py_ssize_t i, number, row, count = queries.shape[0], room = 2 * k
         if count == 0:
             return []
@@ -105,7 +104,6 @@ cdef class Codes:
         cdef Candidate[:, ::1] found = candidates
         cdef int64_t[::1] filled = np.zeros(count, np.int64)
         cdef uint64_t[::1] near = np.empty(count, np.uint64)
-        cdef bint grouped = groups is not None
         cdef int place
         cdef float distance, step
         with nogil:
@@ -118,8 +116,6 @@ cdef class Codes:
                         place = lowest_bit(near[i])
                         near[i] &= near[i] - 1
                         row = number * SX_CODE_ROWS + place
-                        if grouped and groups[row] == skipped:
-                            continue
                         step = self.coarse[number].steps[place] / BYTE
                         distance = fine_distance(probes + i, self.fine[number].values[place], step)
                         if distance > probes[i].limit:
@@ -132,6 +128,51 @@ cdef class Codes:
             for i in range(count):
                 qsort(&found[i, 0], filled[i], sizeof(Candidate), compare)
         return [candidates[i, :min(k, filled[i])].copy() for i in range(count)]
+
+    def improve(
+        self, const float[:, ::1] queries, const int64_t[::1] chosen, const int64_t[::1] names,
+        const int64_t[::1] labels, const int64_t[::1] skipped, int64_t[:, ::1] best, float[:, ::1] distances,
+    ):
+        """Merge these rows, under their `names`, into the sorted lists of the chosen queries.
+
+        A list's last distance is its limit. A row is left out if its name's label is the query's `skipped`.
+        """
+        check_length(queries)
+        if names.shape[0] != self.count:
+            raise ValueError("names must have one value a row")
+        cdef sx_probe[PROBES] probes
+        cdef uint64_t[PROBES] near
+        cdef Py_ssize_t batch, count, i, number, query, slot, last = best.shape[1] - 1
+        cdef int64_t name
+        cdef int place
+        cdef float distance, step
+        with nogil:
+            for batch in range((chosen.shape[0] + PROBES - 1) // PROBES):
+                count = min(PROBES, chosen.shape[0] - batch * PROBES)
+                for i in range(count):
+                    query = chosen[batch * PROBES + i]
+                    prepare(&queries[query, 0], queries.shape[1], distances[query, last], probes + i)
+                for number in range((self.count + SX_CODE_ROWS - 1) // SX_CODE_ROWS):
+                    kernels().near_codes(self.coarse + number, probes, count, near)
+                    for i in range(count):
+                        query = chosen[batch * PROBES + i]
+                        while near[i]:
+                            place = lowest_bit(near[i])
+                            near[i] &= near[i] - 1
+                            name = names[number * SX_CODE_ROWS + place]
+                            if labels[name] == skipped[query]:
+                                continue
+                            step = self.coarse[number].steps[place] / BYTE
+                            distance = fine_distance(probes + i, self.fine[number].values[place], step)
+                            if distance >= probes[i].limit:
+                                continue
+                            slot = last
+                            while slot and distances[query, slot - 1] > distance:
+                                best[query, slot] = best[query, slot - 1]
+                                distances[query, slot] = distances[query, slot - 1]
+                                slot -= 1
+                            best[query, slot], distances[query, slot] = name, distance
+                            probes[i].limit = distances[query, last]
 
 
 cdef int check_length(const float[:, ::1] vectors) except -1:

@@ -1,8 +1,10 @@
 """An index's SQLite file: its layout, its transactions and its errors. See docs/index-format.md."""
 
 import errno
+import logging
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,6 +13,8 @@ from typing import Any
 APPLICATION_ID = int.from_bytes(b"SXix")
 FORMAT = 1
 _WAIT_SECONDS = 600  # for another writer's transaction
+_TRY_SECONDS = 0.2  # SQLite sleeps through Ctrl-C, so it may wait only this long at a time
+_QUIET_SECONDS = 1.0
 _LAYOUT = (
     "CREATE TABLE meta (name TEXT PRIMARY KEY, value NOT NULL)",
     """CREATE TABLE entries (
@@ -26,6 +30,13 @@ _LAYOUT = (
     "CREATE INDEX skipped ON entries (id) WHERE problem IS NOT NULL",
     f"PRAGMA application_id = {APPLICATION_ID}",
     f"PRAGMA user_version = {FORMAT}",
+)
+# Made by the first memo. A file is whole without them, so they do not change its format.
+MEMO_LAYOUT = (
+    "CREATE TABLE IF NOT EXISTS memos (name BLOB PRIMARY KEY, entry INTEGER NOT NULL, value BLOB NOT NULL)",
+    "CREATE INDEX IF NOT EXISTS memo_entries ON memos (entry)",
+    """CREATE TRIGGER IF NOT EXISTS forget AFTER DELETE ON entries
+        BEGIN DELETE FROM memos WHERE entry = old.id; END""",
 )
 
 
@@ -50,7 +61,7 @@ class Database:
             # A nameless database lives in memory, and spills to a temporary file once it outgrows its cache.
             self._connection = sqlite3.connect(
                 "" if path is None else path.absolute(),
-                timeout=_WAIT_SECONDS,
+                timeout=_TRY_SECONDS,
                 isolation_level=None,
                 check_same_thread=False,
             )
@@ -62,6 +73,7 @@ class Database:
 
     def _open(self, new_meta: dict[str, Any] | None, path: Path | None) -> None:
         self.rows("PRAGMA trusted_schema = OFF")
+        self.rows("PRAGMA recursive_triggers = ON")  # so that replacing an entry counts as deleting it
         self.rows("PRAGMA page_size = 8192")
         self.rows("PRAGMA cache_size = -65536")
         # SQLite takes a file of one byte for an empty database.
@@ -83,9 +95,21 @@ class Database:
         return not (self.value("PRAGMA application_id") or self.value("SELECT count(*) FROM sqlite_master"))
 
     def rows(self, statement: str, parameters: Sequence[Any] = ()) -> list[Any]:
-        """Run one statement to its end, so that it holds no lock afterwards."""
+        """Run one statement to its end, so that it holds no lock afterwards. Wait for others' locks."""
         with self._guarded():
-            return self._connection.execute(statement, parameters).fetchall()
+            start, has_told = time.monotonic(), False
+            while True:
+                try:
+                    return self._connection.execute(statement, parameters).fetchall()
+                except sqlite3.OperationalError as error:
+                    waited = time.monotonic() - start
+                    if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or waited > _WAIT_SECONDS:
+                        raise
+                if waited > _QUIET_SECONDS and not has_told:
+                    logging.getLogger("shapeext").warning(
+                        "waiting for %s: another program has locked it", self.name
+                    )
+                    has_told = True
 
     def value(self, statement: str, parameters: Sequence[Any] = ()) -> Any:
         return self.rows(statement, parameters)[0][0]
@@ -94,7 +118,7 @@ class Database:
     def transaction(self) -> Iterator[sqlite3.Connection]:
         """Write all of the block's changes, or none."""
         with self._guarded(), self._connection:
-            self._connection.execute("BEGIN IMMEDIATE")
+            self.rows("BEGIN EXCLUSIVE")  # then nothing later has to wait for a reader
             yield self._connection
 
     def close(self) -> None:

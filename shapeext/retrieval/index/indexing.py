@@ -11,9 +11,10 @@ import numpy as np
 
 from shapeext.core.executors import check_executor, in_order
 from shapeext.core.workers import count_workers, thread_pool
+from shapeext.io.pages import split_page
 from shapeext.retrieval.index.keys import FileKey, Key
 from shapeext.retrieval.index.results import Changes
-from shapeext.retrieval.index.store import Entry, Store, signature_entry
+from shapeext.retrieval.index.store import BLANK, Entry, Store, signature_entry
 from shapeext.retrieval.progress import progress_bar
 
 _COMMIT_SECONDS = 1.0  # the most work that a crash can undo, besides the files being read
@@ -52,11 +53,20 @@ def add_files(
     return Changes(*table.T)
 
 
+def forget_split_files(store: Store, pages: Iterable[Path]) -> dict[Path, str | None]:
+    """Remove the entry of each whole file that now has several pages, and return its label by the file."""
+    files = dict.fromkeys(named.file for named in map(split_page, pages) if named.page is not None)
+    entries = {file: entry for file in files if (entry := store.get(store.home.key(file)))}
+    if entries:
+        store.delete(entry.key for entry in entries.values())
+    return {file: entry.label for file, entry in entries.items()}
+
+
 def read_file(path: str, key: FileKey, describe: Describe) -> Entry:
     """Return a file's entry. It has no size if the fault may pass, so that the next run tries again."""
     entry = Entry(key)
     try:
-        status = Path(path).stat()  # first, so that a change during the reading shows next time
+        status = split_page(path).file.stat()  # first, so that a change during the reading shows next time
         entry = Entry(key, size=status.st_size, modified=status.st_mtime_ns)
         return signature_entry(entry, describe(path))
     except (OSError, ValueError, MemoryError) as error:
@@ -83,7 +93,8 @@ def _write(
                 labels.append((str(label), key))
         else:
             outcome = "skipped" if new.problem else "updated" if old and old.signature else "added"
-            entries.append(new._replace(label=label))
+            if old is None or new._replace(label=label or old.label) != old:
+                entries.append(new._replace(label=label))
         if (entries or labels) and time.monotonic() > deadline:
             store.write(entries, labels)
             entries, labels, deadline = [], [], time.monotonic() + _COMMIT_SECONDS
@@ -105,17 +116,18 @@ def _readings(
 
     def submit(job: _Job) -> Future[Entry | None]:
         old, absolute = job.old, store.home.path(job.key)
-        if old is not None and (old.size, old.modified) == file_stamp(absolute):
+        # A decoder may have been installed or mended since a file could not be read.
+        if old and old.problem in (None, BLANK) and (old.size, old.modified) == _file_stamp(absolute):
             return unchanged
         return executor.submit(read_file, absolute, job.key, describe)
 
     return in_order(submit, starmap(job, files), ahead)
 
 
-def file_stamp(path: str) -> tuple[int, int]:
+def _file_stamp(path: str) -> tuple[int, int]:
     """Return a file's size and time, or two values that no entry has."""
     try:
-        status = Path(path).stat()
+        status = split_page(path).file.stat()
     except OSError:
         return -1, -1
     return status.st_size, status.st_mtime_ns

@@ -39,9 +39,10 @@ class Home:
         return self.path(key) if isinstance(key, FileKey) else key
 
     def within(self, folder: str | os.PathLike[str], keys: list[FileKey]) -> list[FileKey]:
-        """Return those of the keys that lie in a folder or below it."""
-        prefix = self.paths.normcase(self.paths.join(self.paths.realpath(folder), ""))
-        return [key for key in keys if self.paths.normcase(self.path(key)).startswith(prefix)]
+        """Return those of the keys that lie in a folder or below it, or are the pages of a file."""
+        inside = self.paths.normcase(self.paths.join(self.paths.realpath(folder), ""))
+        pages = self.paths.normcase(self.path(self.key(folder))) + "#page="
+        return [key for key in keys if self.paths.normcase(self.path(key)).startswith((inside, pages))]
 
     def _drive(self, path: str) -> str:
         return self.paths.normcase(self.paths.splitdrive(path)[0])

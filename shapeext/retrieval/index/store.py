@@ -8,11 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from shapeext.retrieval.index.database import Database
+from shapeext.io.pages import split_page
+from shapeext.retrieval.index.database import MEMO_LAYOUT, Database
 from shapeext.retrieval.index.keys import FileKey, Home, Key, StoredKey
 from shapeext.retrieval.index.vectors import VectorSpace
 
+BLANK = "the image is blank"
 _BATCH = 4096  # rows read at once: a reader keeps writers waiting
+_MOST_PARAMETERS = 999  # of a statement, in any build of SQLite
 _SEARCHABLE, _SKIPPED = "problem IS NULL", "problem IS NOT NULL"
 _IS_FILE = "key >= x''"  # SQLite sorts blobs last, so this can use the keys' index
 
@@ -26,6 +29,14 @@ class Entry(NamedTuple):
     modified: int | None = None
     problem: str | None = None
     signature: bytes | None = None
+
+
+class Memo(NamedTuple):
+    """A result, under a name that covers all that it depends on. It goes when its entry does."""
+
+    name: bytes
+    entry: int
+    value: bytes
 
 
 _COLUMNS = ", ".join(Entry._fields)
@@ -56,7 +67,7 @@ class Store:
         numbered = f"SELECT key, row_number() OVER (ORDER BY key) AS number FROM entries WHERE {_IS_FILE}"
         keys = self._database.rows(f"SELECT key FROM ({numbered}) WHERE number % ? = 0", [stride])
         here, there = (
-            sum(os.access(home.path(FileKey(key)), os.F_OK) for (key,) in keys)
+            sum(os.access(split_page(home.path(FileKey(key))).file, os.F_OK) for (key,) in keys)
             for home in (current, recorded)
         )
         return current if not keys or here >= max(there, 1) else recorded
@@ -108,6 +119,14 @@ class Store:
             ids, blobs = zip(*rows, strict=True)
             yield np.array(ids), self.vectors(space, blobs)
 
+    def keyed_batches(
+        self, space: VectorSpace
+    ) -> Iterator[tuple[Sequence[int], list[StoredKey], np.ndarray]]:
+        """Yield ids, keys and signatures."""
+        for rows in self._batches("key, signature", _SEARCHABLE):
+            ids, keys, blobs = zip(*rows, strict=True)
+            yield ids, list(map(_from_column, keys)), self.vectors(space, blobs)
+
     def vectors(self, space: VectorSpace, blobs: Sequence[Any]) -> np.ndarray:
         try:
             vectors = np.frombuffer(b"".join(blobs), "<f4").reshape(len(blobs), space.length)
@@ -138,6 +157,23 @@ class Store:
             rows = zip(map(_to_column, keys))
             return connection.executemany("DELETE FROM entries WHERE key = ?", rows).rowcount
 
+    def recall(self, names: list[bytes]) -> dict[bytes, bytes]:
+        """Return the values of those memos that there are."""
+        found: dict[bytes, bytes] = {}
+        if names and self._database.value("SELECT count(*) FROM sqlite_master WHERE name = 'memos'"):
+            for start in range(0, len(names), _MOST_PARAMETERS):
+                some = names[start : start + _MOST_PARAMETERS]
+                statement = f"SELECT name, value FROM memos WHERE name IN ({','.join('?' * len(some))})"
+                found.update(self._database.rows(statement, some))
+        return found
+
+    def remember(self, memos: list[Memo]) -> None:
+        if memos:
+            with self._database.transaction() as connection:
+                for statement in MEMO_LAYOUT:
+                    connection.execute(statement)
+                connection.executemany("INSERT OR REPLACE INTO memos VALUES (?, ?, ?)", memos)
+
     def _batches(self, columns: str, where: str, after: int = 0) -> Iterator[list[Any]]:
         """Yield lists of (id, *columns)."""
         statement = f"SELECT id, {columns} FROM entries WHERE id > ? AND {where} ORDER BY id LIMIT {_BATCH}"
@@ -154,7 +190,7 @@ def signature_entry(entry: Entry, vector: np.ndarray) -> Entry:
     """Return `entry` with its signature, or marked as blank."""
     stored = vector.astype("<f4")
     if not stored.any():
-        return entry._replace(problem="the image is blank")
+        return entry._replace(problem=BLANK)
     return entry._replace(signature=stored.tobytes())
 
 

@@ -1,10 +1,8 @@
-"""The page's server. It changes nothing, and shows no file that the index does not list."""
+"""The page's server. It changes no image, and shows no file that the index does not list."""
 
 import io
 import os
 import tempfile
-import threading
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +13,7 @@ from shapeext.plot.previews import preview
 from shapeext.retrieval.describing.spectrum import shape_spectrum
 from shapeext.retrieval.image_index import Index
 from shapeext.retrieval.index.keys import Key
+from shapeext.web.browse.review import add_review
 from shapeext.web.server import local_app
 
 _PAGE = 60
@@ -25,7 +24,6 @@ _PREVIEW_SIDE = 320
 def create_app(index: Index, workers: int | None = None) -> Flask:
     app = local_app(__name__)
     keys = index.entries().keys
-    find_groups, grouping = cache(lambda: index.duplicates(workers=workers)), threading.Lock()
 
     def card(key: Key) -> dict[str, Any]:
         # A path need not be text, so it travels as hexadecimal bytes.
@@ -69,16 +67,7 @@ def create_app(index: Index, workers: int | None = None) -> Flask:
                 abort(400, str(error).replace(str(path), "the file"))
             return ranking(query, path)
 
-    @app.get("/duplicates/<int:start>")
-    def duplicates(start: int) -> dict[str, Any]:
-        with grouping:
-            groups = find_groups()
-        shown = [
-            {"size": len(group), "entries": list(map(card, group[:_PAGE]))}
-            for group in groups[start:][:_PAGE]
-        ]
-        return {"total": len(groups), "groups": shown}
-
+    add_review(app, index, workers, card)
     return app
 
 

@@ -1,10 +1,12 @@
 // Names and labels reach the page only through textContent and title, so that they stay text.
 import { address, ask as askServer } from "/shared/server.js";
+import { exportList, groupSection } from "./review.js";
 
 const main = document.querySelector("main");
 const status = document.querySelector("#status");
 const more = document.querySelector("#more");
 const upload = document.querySelector("#upload");
+const exporter = document.querySelector("#export");
 let view = new AbortController();
 
 function say(text, isError = false) {
@@ -25,7 +27,7 @@ function show(fill, waiting) {
   view.abort();
   view = new AbortController();
   main.replaceChildren();
-  more.hidden = true;
+  more.hidden = exporter.hidden = true;
   say(waiting);
   fill().catch(report);
 }
@@ -39,8 +41,8 @@ function card({ id, key, source, note, spectrum }, querySpectrum = []) {
   if (id) element.href = `#search/${id}`;
   if (id || source) element.querySelector("img").src = source ?? address(`/images/${id}`);
   element.title = key;
-  element.querySelector(".name").textContent = key.split("/").pop();
-  element.querySelector(".note").textContent = note ?? key.split("/").at(-2) ?? "";
+  element.querySelector(".name").textContent = key.split(/[\\/]/).pop();
+  element.querySelector(".note").textContent = note ?? key.split(/[\\/]/).at(-2) ?? "";
   if (spectrum) {
     const top = Math.max(1e-9, ...spectrum, ...querySpectrum);
     const points = (bins) => bins.map((share, bin) => `${bin},${30 - (29 * share) / top}`).join(" ");
@@ -67,15 +69,13 @@ async function listImages(start = 0) {
   offerMore(start + entries.length, total, listImages);
 }
 
-async function listDuplicates(start = 0) {
-  const { total, groups } = await ask(`/duplicates/${start}`);
-  groups.forEach(({ size, entries }, number) => {
-    const cut = size > entries.length ? `, the first ${entries.length} shown` : "";
-    append("h2", { textContent: `Group ${start + number + 1}: ${size} images${cut}` });
-    append("div", { className: "cards group" }).append(...entries.map((entry) => card(entry)));
-  });
-  say(`Groups of copies: ${total}`);
-  offerMore(start + groups.length, total, listDuplicates);
+async function listDuplicates(kind, start = 0) {
+  const { total, groups } = await ask(`/duplicates/${kind}/${start}`);
+  main.append(...groups.map((members) => groupSection(kind, members, card)));
+  say(`Groups: ${total}. Nothing is deleted here: the exported list says what you keep.`);
+  exporter.hidden = !total;
+  exporter.onclick = () => exportList(kind).catch(report);
+  offerMore(start + groups.length, total, (shown) => listDuplicates(kind, shown));
 }
 
 async function listHits(query, url, options) {
@@ -105,8 +105,8 @@ function route() {
   if (id) {
     const key = new TextDecoder().decode(Uint8Array.from(id.match(/../g), (pair) => parseInt(pair, 16)));
     show(() => listHits({ id, key }, `/search/${id}`), "Searching…");
-  } else if (location.hash === "#duplicates") {
-    show(listDuplicates, "Comparing the images…");
+  } else if (["#copies", "#edits"].includes(location.hash)) {
+    show(() => listDuplicates(location.hash.slice(1)), "Comparing the images…");
   } else {
     show(listImages, "Loading…");
   }

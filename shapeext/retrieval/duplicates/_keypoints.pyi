@@ -1,0 +1,9 @@
+import numpy as np
+
+DESCRIPTOR_SHAPE: tuple[int, int]
+
+def extrema(responses: np.ndarray, least: float) -> np.ndarray: ...
+def describe(stack: np.ndarray, found: np.ndarray, scales: np.ndarray) -> tuple[np.ndarray, np.ndarray]: ...
+def consensus(
+    first: np.ndarray, second: np.ndarray, partners: np.ndarray, mirror: int, least: int
+) -> np.ndarray | None: ...
