@@ -36,7 +36,7 @@ def correct_centres(centres, entry):
 
 
 def plain_difference(model, good, scene, found):
-    """What users write: threshold the aligned board, drop slivers, join near pieces. Tuned on these boards."""
+    """What users write: threshold the aligned board, drop slivers, join pieces. Tuned on these boards."""
     changed = ndimage.grey_opening((model.rectify(scene, found)[0] > 127) != (good > 127), 4)
     changed[:6] = changed[-6:] = changed[:, :6] = changed[:, -6:] = False
     pieces = ndimage.find_objects(ndimage.label(ndimage.maximum_filter(changed, 11))[0])

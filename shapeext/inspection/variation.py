@@ -20,6 +20,7 @@ _LEAST_COLOUR, _GREATEST_CAST = 0.15, 0.3
 _NOISE_DEVIATIONS, _GREATEST_NOISE = 3.5, 0.45  # the cap keeps a part that is wrong all over from passing
 # Edges may stray this far from the fitted deformation; 2.2 times the roughness is 3.6 normal deviations.
 _LEAST_PLAY, _PLAY_PER_ROUGHNESS, _GREATEST_PLAY = 0.05, 2.2, 2.5
+_COLOUR_PLAY = 1.0
 _SPREAD_DEVIATIONS, _POOLING = 3.0, 3
 
 
@@ -46,10 +47,11 @@ class Variation:
         for number, (plane, wanted) in enumerate(zip(self._balanced(view), expected, strict=True)):
             noise = deviation(plane.ravel()[samples] - wanted.ravel()[samples])
             tolerance = math.hypot(_LEAST_COLOUR if number else LEAST_TONE, _NOISE_DEVIATIONS * noise)
+            leeway = play + _COLOUR_PLAY * bool(number)
             spread = None if self.spread is None else self.spread[number]
             excesses.append(
                 outside_band(
-                    plane, wanted, inspected.view(np.uint8), spread, min(tolerance, _GREATEST_NOISE), play
+                    plane, wanted, inspected.view(np.uint8), spread, min(tolerance, _GREATEST_NOISE), leeway
                 )
             )
         places, amounts = map(np.concatenate, zip(*excesses, strict=True))
