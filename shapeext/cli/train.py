@@ -18,6 +18,7 @@ from shapeext.io.files import PICTURE_SUFFIXES
 from shapeext.io.images import list_pages, pages_of
 from shapeext.io.pages import split_page
 from shapeext.recognition.examples import SkippedExample
+from shapeext.recognition.lessons import lesson_in
 from shapeext.recognition.training import METHODS
 
 
@@ -28,7 +29,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_output_path(
         parser, "-o", "--output", kind=MODEL, required=True, metavar="MODEL", help="the file to write"
     )
-    parser.add_argument("--method", choices=METHODS, default="category", help="default: %(default)s")
+    parser.add_argument("--method", choices=METHODS, help="default: category, or that of a file from teach")
     parser.add_argument("--label", help="call all the examples this")
     parser.add_argument("--limit", type=int, metavar="N", help="use the first N examples of each label")
     parser.add_argument(
@@ -59,8 +60,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     examples, negatives = _examples(arguments), list_pages(arguments.negatives, dpi=arguments.dpi)
     check_outputs(arguments, [*negatives, *{each.image for each in examples if isinstance(each.image, Path)}])
+    lessons = list(filter(None, map(lesson_in, arguments.sources)))
+    method = arguments.method or (lessons[0].settings.method if lessons else "category")
+    rejected = [example for lesson in lessons for example in lesson.negatives()]
     with _noting_skipped() as skipped:
-        model = sx.train(examples, arguments.method, negatives, workers=arguments.workers)
+        model = sx.train(examples, method, [*rejected, *negatives], workers=arguments.workers)
+    for lesson in lessons:
+        model = lesson.with_own_thresholds(model)
     model.save(arguments.output)
     examples = [example for example in examples if example not in skipped]
     counts = Counter(example.label for example in examples)
