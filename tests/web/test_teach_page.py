@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from skimage import data
 
 import shapeext as sx
-from tests.web.pages import browser_page, needs_chromium, serving
+from tests.web.pages import browser_page, drag, needs_chromium, on_screen, serving, settled
 
 pytestmark = needs_chromium
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -19,28 +19,6 @@ MARKUP = "<img src=x onerror=alert(1)>"
 def folder(tmp_path):
     Image.fromarray(data.coins()).save(tmp_path / f"{MARKUP}.png")
     return tmp_path
-
-
-def on_screen(page, x, y, size=(384, 303)):
-    """Return where a point of the fitted image is."""
-    canvas = page.locator("canvas").bounding_box()
-    zoom = min(4, 0.97 * canvas["width"] / size[0], 0.97 * canvas["height"] / size[1])
-    return (
-        canvas["x"] + canvas["width"] / 2 + zoom * (x - size[0] / 2),
-        canvas["y"] + canvas["height"] / 2 + zoom * (y - size[1] / 2),
-    )
-
-
-def drag(page, x0, y0, x1, y1, **size):
-    page.mouse.move(*on_screen(page, x0, y0, **size))
-    page.mouse.down()
-    page.mouse.move(*on_screen(page, x1, y1, **size), steps=3)
-    page.mouse.up()
-
-
-def settled(page, says="Saved"):
-    expect(page.locator("#status")).to_contain_text(says, timeout=60_000)
-    return int(page.locator(".count").first.text_content())
 
 
 def boxes(file):

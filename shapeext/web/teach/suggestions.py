@@ -20,9 +20,10 @@ from shapeext.recognition.training import train
 
 _COMPARED = 4  # boxes of each label; later ones are mostly what the method itself found
 _SIDE, _MARGIN = 96, 0.25  # a crop's box is at most this many pixels long, with this share of that round it
-_INK = 0.85  # the share of a box's variance that two tones explain in a drawing or a silhouette
+_INK = 0.8  # the share of a box's variance that two tones explain in a drawing or a silhouette
 _PAPER = 0.03  # the deviation of its commoner tone, as a share of their difference
-_COPY_SCORE, _COPY_CORRELATION = 0.8, 0.9
+# The least rigid score and correlation of a copy. A wire or a wider stroke costs a symbol much of both.
+_COPY, _INK_COPY = (0.8, 0.9), (0.4, 0.4)
 _ELONGATED = 1.4
 
 
@@ -51,19 +52,18 @@ class Suggester:
         self._crop, self._fit = lru_cache(512)(self._cut), lru_cache(512)(self._compare)
 
     def suggest(self, objects: Sequence[Mark]) -> Settings:
-        """Rigid suits boxes that are copies of each other and, until a second box says otherwise, ink."""
+        """Rigid suits boxes that are copies of each other and, unless several boxes all differ, ink."""
         by_label: dict[str, list[Mark]] = {}
         for mark in objects:
             by_label.setdefault(mark.label, []).append(mark)
         rigid, mirror, turned = [], False, False
         for first, *others in by_label.values():
             fits = [self._fit(first, other) for other in others[: _COMPARED - 1]]
-            ink = _is_ink(self._crop(first).inside)
-            rigid.append(
-                any(fit.copy for fit in fits)
-                if ink and fits
-                else fmean([fit.copy for fit in fits] or [ink]) > 0.5
-            )
+            copies = [fit.copy for fit in fits]
+            if _is_ink(self._crop(first).inside):
+                rigid.append(any(copies) or len(copies) < _COMPARED - 1)
+            else:
+                rigid.append(sum(copies) > len(copies) / 2)
             mirror |= any(fit.mirrored for fit in fits)
             aspects = np.divide(*box_sides(np.array([mark.box for mark in (first, *others[:_COMPARED])])).T)
             turned |= bool(aspects.max() > _ELONGATED and aspects.min() < 1 / _ELONGATED)
@@ -86,14 +86,12 @@ class Suggester:
             model = train([Example(source.grey, source.box)], "rigid", workers=1)
         except ValueError:  # it has no contour
             return _Fit(False, False)
-        correlations = []
+        (score, needed), correlations = _INK_COPY if _is_ink(source.inside) else _COPY, []
         for grey in target.grey, target.grey[:, ::-1]:
-            found = model.find(grey, min_score=_COPY_SCORE, max_count=1, workers=1)
+            found = model.find(grey, min_score=score, max_count=1, workers=1)
             correlations.append(
                 max([_correlation(source.inside, view) for view in rectify(model, grey, found)], default=0)
             )
-        # Ink is thin, so that a wire through a box or a wider stroke costs much of its correlation.
-        needed = _COPY_CORRELATION - 0.3 * _is_ink(source.inside)
         if max(correlations) >= needed:
             return _Fit(True, correlations[1] > correlations[0] + 0.1)
         plain, flipped = (

@@ -24,7 +24,7 @@ const lesson = new Lesson(() => {
   render();
   search();
 });
-const viewer = new Viewer($("canvas"), folder.tile, {
+const viewer = new Viewer($("main canvas"), folder.tile, {
   draw: (box) => put(null, { image: place, box, label, rejected: false }),
   adjust: (shape, box) => put(shape, { ...markOf(shape), box, rejected: false }),
   select,
@@ -46,6 +46,7 @@ async function attempt(action) {
 
 const thresholdOf = (name) => sliding.get(name) ?? lesson.threshold(name) ?? found.thresholds.get(name);
 const markOf = ({ image = place, box, label, rejected = false }) => ({ image, box, label, rejected });
+const captionOf = ({ label, score, rejected }) => (score === undefined ? `${rejected ? "not " : ""}${label}` : `${label}? ${score.toFixed(2)}`);
 const sameBox = (a, b) => `${a.box}` === `${b.box}`;
 const isFresh = () => found.place === place && found.revision === lesson.state.revision;
 
@@ -58,13 +59,14 @@ function render() {
     .filter(({ mark }) => mark.image === place)
     .map(({ key, mark }) => ({ ...mark, key, style: mark.rejected ? "rejected" : "object" }));
   const matches = found.matches.filter((match) => match.score >= thresholds.get(match.label) && !marks.some((mark) => sameBox(mark, match)));
-  viewer.shapes = [...matches, ...marks].map((each) => ({ ...each, colour: each.rejected ? "#ff1744" : colours.get(each.label) }));
+  viewer.shapes = [...matches, ...marks].map((each) => ({ ...each, colour: each.rejected ? "#ff1744" : colours.get(each.label), caption: captionOf(each) }));
   viewer.colour = colours.get(label);
   viewer.redraw();
 
   const countOf = (name) => viewer.shapes.filter((each) => each.label === name && !each.rejected).length;
+  const scoresOf = (name) => found.matches.filter((each) => each.label === name).map(({ score }) => score);
   showLabels(
-    lesson.labels.map((name) => ({ label: name, colour: colours.get(name), count: countOf(name), threshold: thresholds.get(name), current: name === label })),
+    lesson.labels.map((name) => ({ label: name, colour: colours.get(name), count: countOf(name), threshold: thresholds.get(name), current: name === label, scores: scoresOf(name) })),
     { choose: chooseLabel, rename, slide, setThreshold },
   );
   showRun(run, lesson.state.revision, folder.names);
@@ -86,7 +88,7 @@ function select(shape) {
   viewer.selected = shape;
   if (shape) {
     const marked = shape.key !== undefined;
-    $("#about").textContent = marked ? `${shape.rejected ? "not " : ""}${shape.label}` : `${shape.label}? ${shape.score.toFixed(2)}`;
+    $("#about").textContent = captionOf(shape);
     $("#accept").hidden = marked && !shape.rejected;
     $("#reject").hidden = marked && shape.rejected;
     $("#remove").hidden = !marked;

@@ -16,15 +16,26 @@ export function showLabels(rows, on) {
   if (JSON.stringify([...list.children].map((row) => row.label)) !== JSON.stringify(rows.map((row) => row.label))) {
     list.replaceChildren(...rows.map(({ label }, place) => labelRow(label, place, on)));
   }
-  rows.forEach(({ colour, count, threshold, current }, place) => {
+  rows.forEach(({ colour, count, threshold, current, scores }, place) => {
     const row = list.children[place];
     row.style.setProperty("--colour", colour);
     if (current && !row.classList.contains("current")) row.scrollIntoView({ block: "nearest" });
     row.classList.toggle("current", current);
+    showScores($(".scores", row), scores, colour);
     $(".count", row).value = count;
     Object.assign($(".threshold", row), { disabled: threshold === undefined, value: threshold ?? 0.5 });
     $(".level", row).value = threshold?.toFixed(2) ?? "";
   });
+}
+
+// A histogram over the slider shows where the true matches end and the rest begin.
+function showScores(canvas, scores, colour) {
+  const bins = new Array(50).fill(0);
+  for (const score of scores) bins[Math.min(Math.floor(score * bins.length), bins.length - 1)] += 1;
+  const [pen, width] = [canvas.getContext("2d"), canvas.width / bins.length];
+  pen.clearRect(0, 0, canvas.width, canvas.height);
+  pen.fillStyle = colour;
+  bins.forEach((count, bin) => pen.fillRect(bin * width, canvas.height, width - 1, -8 * Math.log2(1 + count)));
 }
 
 function labelRow(label, place, on) {

@@ -1,5 +1,5 @@
 // The canvas: a tiled image that pans and zooms, with boxes to draw, select and adjust.
-// A shape is {box, corners?, colour, style, ...}, in the image's pixels. The viewer knows nothing of lessons.
+// A shape is {box, corners?, colour, style, caption}, in the image's pixels. The viewer knows nothing of lessons.
 import { address } from "/shared/server.js";
 
 const KEPT_TILES = 300;
@@ -120,7 +120,9 @@ export class Viewer {
   #move(event) {
     const drag = this.#drag;
     if (!drag) {
-      if (this.image) this.canvas.style.cursor = this.pans ? "grab" : (this.#grip(event).cursor ?? "");
+      if (!this.image) return;
+      this.canvas.style.cursor = this.pans ? "grab" : (this.#grip(event).cursor ?? "");
+      this.canvas.title = this.#under(event.offsetX, event.offsetY)[0]?.caption ?? "";
       return;
     }
     const [right, down] = [event.offsetX - drag.from[0], event.offsetY - drag.from[1]];
@@ -149,9 +151,13 @@ export class Viewer {
     if (!drag || drag.does === "pan") return;
     if (drag.box) return drag.does === "draw" ? this.on.draw(drag.box) : this.on.adjust(drag.shape, drag.box);
     // The smallest box first, and on further clicks those under it.
-    const point = this.#toImage(...drag.from, false);
-    const under = this.shapes.filter(({ box }) => holds(box, ...point)).sort((a, b) => area(a.box) - area(b.box));
+    const under = this.#under(...drag.from);
     this.on.select(under[under.findIndex(({ box }) => `${box}` === `${this.selected?.box}`) + 1] ?? null);
+  }
+
+  #under(x, y) {
+    const point = this.#toImage(x, y, false);
+    return this.shapes.filter(({ box }) => holds(box, ...point)).sort((a, b) => area(a.box) - area(b.box));
   }
 
   #paint() {
@@ -208,6 +214,11 @@ export class Viewer {
 
   #paintShapes(pen) {
     const [left, top, right, bottom] = this.visible();
+    const [x, y] = this.toScreen(0, 0);
+    pen.save();
+    pen.beginPath();
+    pen.rect(x - 2, y - 2, this.image.width * this.#view.zoom + 4, this.image.height * this.#view.zoom + 4);
+    pen.clip();
     const paths = new Map(); // one stroke for each look keeps thousands of boxes quick
     for (const { box, corners, colour, style } of this.shapes) {
       if (box[2] < left || box[0] > right || box[3] < top || box[1] > bottom) continue;
@@ -224,6 +235,7 @@ export class Viewer {
         pen.fill(path);
       }
     }
+    pen.restore();
     const box = this.#drag?.box ?? this.selected?.box;
     if (!box) return;
     const drawing = this.#drag?.box && this.#drag.does === "draw";
