@@ -39,6 +39,7 @@ class Deformation(NamedTuple):
 
     shifts: np.ndarray  # (2, height, width)
     roughness: float  # how far nine edge points in ten are from the fit at most
+    swell: float  # how far the edges moved towards their bright sides
     polarity: int  # -1 if the view is bright where the example is dark
     blur: float  # the variance of the Gaussian that would give steps the slope of the view's edges
     extra_blur: float  # the variance by which the view is more blurred; negative if it is sharper
@@ -122,7 +123,9 @@ class Deformer:
         fields[1] += np.multiply(fields[2], self._directions[1], out=fields[2])
         blurs = edges.variances[there]
         blur, extra_blur = quantile(blurs, 0.5), quantile(blurs - self.own.variances[there], 0.5)
-        return Deformation(fields[:2], quantile(abs(residuals), 0.9), polarity, blur, extra_blur)
+        return Deformation(
+            fields[:2], quantile(abs(residuals), 0.9), float(affine[2]), polarity, blur, extra_blur
+        )
 
     def _profiles(self, grey: np.ndarray, points: np.ndarray, steps: np.ndarray) -> np.ndarray:
         return profiles(grey, points, steps, self.reach, 1) @ self._smoothing

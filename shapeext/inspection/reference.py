@@ -33,6 +33,7 @@ class View(NamedTuple):
     extra_blur: float  # the variance that the reference's planes need to be as blurred
     seen: np.ndarray | None  # which pixels were inside the image, unless all were
     roughness: float
+    swell: float
     blur: float
 
 
@@ -80,7 +81,7 @@ class Reference:
         """Register the part to which `pose` leads from the example's image."""
         to_image = compose(pose, self.transform)
         seen = self.seen(image, to_image)
-        shifts, roughness, polarity, blur, extra_blur = self.deformer.fit(image.grey, to_image, seen)
+        shifts, roughness, swell, polarity, blur, extra_blur = self.deformer.fit(image.grey, to_image, seen)
         extra_blur = min(max(extra_blur, -_GREATEST_BLUR), _GREATEST_BLUR)
 
         pixels = image.pixels if len(self.planes) > 1 else image.grey
@@ -91,7 +92,7 @@ class Reference:
         offsets, gains = self.lighting.fit(planes[0], self.planes[0], seen)
         planes[0] -= offsets
         planes /= gains
-        return View(planes, max(extra_blur, 0), seen, roughness, blur + max(-extra_blur, 0))
+        return View(planes, max(extra_blur, 0), seen, roughness, swell, blur + max(-extra_blur, 0))
 
     def covers(self, points: np.ndarray) -> np.ndarray:
         """Return which (N, 2) points of the example's image are on the part, or just beside it."""

@@ -20,6 +20,7 @@ _LEAST_COLOUR, _GREATEST_CAST = 0.15, 0.3
 _NOISE_DEVIATIONS, _GREATEST_NOISE = 3.5, 0.45  # the cap keeps a part that is wrong all over from passing
 # Edges may stray this far from the fitted deformation; 2.2 times the roughness is 3.6 normal deviations.
 _LEAST_PLAY, _PLAY_PER_ROUGHNESS, _GREATEST_PLAY = 0.05, 2.2, 2.5
+_PLAY_PER_SWELL = 1.0  # corners and joins do not swell as straight edges do
 _COLOUR_PLAY = 1.0
 _SPREAD_DEVIATIONS, _POOLING = 3.0, 3
 
@@ -38,7 +39,8 @@ class Variation:
 
     def excess(self, view: View) -> tuple[np.ndarray, np.ndarray]:
         """Return the flat indices of the pixels whose tones are not allowed, and by how much they are off."""
-        play = min(_LEAST_PLAY + _PLAY_PER_ROUGHNESS * view.roughness, _GREATEST_PLAY)
+        play = max(_PLAY_PER_ROUGHNESS * view.roughness, _PLAY_PER_SWELL * abs(view.swell))
+        play = min(_LEAST_PLAY + play, _GREATEST_PLAY)
         expected = smooth(self.mean[: len(view.planes)], view.extra_blur)
         samples, inspected = self.reference.lighting.places, self.reference.inspected
         if view.seen is not None:
