@@ -1,6 +1,7 @@
 import os
 import shutil
 import sqlite3
+import warnings
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
@@ -189,6 +190,30 @@ def test_other_colours_are_not_copies(tmp_path):
     for colour in colours:
         shirt(colour).save(tmp_path / f"{colour}.jpg", quality=85)
     assert indexed(tmp_path).duplicates() == []
+
+
+def test_a_stretched_shape_is_another_shape(tmp_path):
+    for width in (50, 58, 70):
+        sign = Image.new("L", (400, 400), 255)
+        ImageDraw.Draw(sign).ellipse((200 - 2 * width, 60, 200 + 2 * width, 340), 0)
+        sign.reduce(4).save(tmp_path / f"{width}.png")
+    assert indexed(tmp_path).duplicates() == []
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_odd_shapes_and_modes_never_mix_two_pictures(tmp_path, seed):
+    random = np.random.default_rng(seed)
+    size = random.choice([8, 9, 13, 33, 150, 900], 2, replace=False)
+    for number in range(10):
+        picture = blobs(number % 2, 64).resize((size * random.choice([1, 1, 1.5, 2])).astype(int).tolist())
+        picture = picture.transpose(random.integers(7)).convert(
+            random.choice(["L", "RGB", "RGBA", "P", "I;16", "F"])
+        )
+        picture.save(tmp_path / f"{number % 2} {number}.tif")
+    with warnings.catch_warnings(action="error"):
+        groups = stems(indexed(tmp_path).duplicates(edited=bool(seed % 2)))
+    assert groups
+    assert all(len({name[0] for name in group}) == 1 for group in groups)
 
 
 def test_a_pan_is_no_chain(tmp_path):

@@ -26,7 +26,7 @@ def test_a_small_collection_is_searched_exactly(instruction_set):
 
 def test_a_large_one_finds_near_pairs_in_a_part_of_its_cells(monkeypatch):
     monkeypatch.setattr(inverted_file, "_MOST_EXACT", 0)
-    monkeypatch.setattr(inverted_file, "_PROBES", 16)
+    monkeypatch.setattr(inverted_file, "_PROBES", (16, 16, 16))
     random = np.random.default_rng(1)
     vectors, rows = unit(random.normal(size=(6000, 128))), np.arange(6000)
     queries = unit(vectors[:500] + random.normal(0, 0.03, (500, 128)))

@@ -9,10 +9,16 @@ from shapeext.retrieval.duplicates import _planes
 
 @pytest.mark.parametrize("side", [2, 3, 50])
 def test_block_means_repeat_the_border(side):
-    plane = np.random.default_rng(0).random((31, 44), np.float32)
+    codes = np.random.default_rng(0).integers(256, size=(31, 44, 3), dtype=np.uint8)
+    tones = np.linspace(0, 1, 256, dtype=np.float32) ** 2
+    plane = tones[codes[..., 1]]
     padded = np.pad(plane, [(0, -length % side) for length in plane.shape], "edge")
     expected = padded.reshape(len(padded) // side, side, -1, side).mean(axis=(1, 3))
     np.testing.assert_allclose(_planes.block_means(plane, side), expected, atol=1e-5)
+    np.testing.assert_allclose(_planes.block_colours(codes, tones, side)[1], expected, atol=1e-5)
+    assert np.array_equal(
+        *(_planes.block_colours(codes, table, side) for table in (None, np.arange(256, dtype="f4")))
+    )
 
 
 @pytest.mark.parametrize("warp", [_planes.warped, _planes.stretched])

@@ -20,11 +20,12 @@ def patch_spectra(Plane plane not None, Plane mask, centre, axes, half_size, flo
             raise ValueError("the planes must hold floats, with a margin of one pixel")
         if len(each.pixels) * each.pixels.strides[0] >= 2**31:
             raise ValueError("the image is too large for so small a content")
-    if not (abs(centre).max() < 1e9 and abs(axes).max() < 1e6):
+    (xx, xy), (_, yy) = axes.tolist()
+    x, y = centre.tolist()
+    if not (abs(x) + abs(y) < 1e9 and abs(xx) + abs(xy) + abs(yy) < 1e6):
         raise ValueError("the patch must be finite")
     cdef sx_frame frame = sx_frame(
-        centre[0], centre[1], axes[0, 0], axes[0, 1], axes[1, 1], half_size[0], half_size[1],
-        0.5 / (axes[0, 0] * axes[1, 1] - axes[0, 1] ** 2) ** 0.5, max(variance, 0),
+        x, y, xx, xy, yy, half_size[0], half_size[1], 0.5 / (xx * yy - xy * xy) ** 0.5, max(variance, 0)
     )
     cdef const sx_image* allowed = NULL if mask is None else &mask.image
     cdef float[::1] spectra = np.empty(SX_JOINT_BINS, np.float32)

@@ -1,10 +1,12 @@
 """Where an image's content lies, and whether it has any."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from shapeext.core.scale_space import Grid, ScaleSpace
+from shapeext.retrieval.describing._content import slope_moments
 
 _SMALLEST_SIDE = 8
 _FAINT = 0.025  # of full scale
@@ -48,25 +50,18 @@ def content_ellipse(space: ScaleSpace, mask: ScaleSpace | None) -> Ellipse:
 
 def _ellipse(space: ScaleSpace, mask: ScaleSpace | None, grid: Grid) -> Ellipse:
     smooth = space.smoothed(grid.widened(1), _POLE)[:, : grid.width + 2]
-    across, down = smooth[1:-1, 2:] - smooth[1:-1, :-2], smooth[2:, 1:-1] - smooth[:-2, 1:-1]
-    slopes = np.sqrt(across * across + down * down, dtype=float) + 1e-9
-    if mask is not None:
-        slopes *= mask.sample(grid) + 1e-9
-    # Saturating makes faint texture count nearly as much as a strong edge.
-    weights = slopes / (slopes + 0.25 * (slopes * slopes).sum() / slopes.sum())
     # The outermost samples hang over the border.
-    weights[:, [0, -1]] *= 1 - (grid.width - space.width / grid.step) / 2
-    weights[[0, -1]] *= 1 - (grid.height - space.height / grid.step) / 2
-    weights /= weights.sum()
+    side_share = 1 - (grid.width - space.width / grid.step) / 2
+    end_share = 1 - (grid.height - space.height / grid.step) / 2
+    x, y, xx, xy, yy = slope_moments(
+        smooth, None if mask is None else mask.sample(grid), side_share, end_share
+    )
 
-    by_column, by_row = weights.sum(axis=0), weights.sum(axis=1)
-    x, y = np.arange(grid.width, dtype=float), np.arange(grid.height, dtype=float)
-    centre = np.array([by_column @ x, by_row @ y])
-    x, y = x - centre[0], y - centre[1]
-    mixed = y @ weights @ x
-    variances, directions = np.linalg.eigh([[by_column @ x**2, mixed], [mixed, by_row @ y**2]])
-    short, long = np.sqrt(2 * np.maximum(variances, 1))
+    middle, spread, angle = (xx + yy) / 2, math.hypot((xx - yy) / 2, xy), math.atan2(2 * xy, xx - yy)
+    short, long = (math.sqrt(2 * max(variance, 1)) for variance in (middle - spread, middle + spread))
     short = max(short, long / _LONGEST)
     radius = (short * long) ** 0.5
-    shape = directions * (short, long) @ directions.T / radius
-    return Ellipse(grid.to_image(centre), radius * grid.step, shape)
+    mean, half = (long + short) / (2 * radius), (long - short) / (2 * radius)
+    cos, sin = half * math.cos(angle), half * math.sin(angle)
+    shape = np.array([[mean + cos, sin], [sin, mean - cos]])
+    return Ellipse(grid.to_image(np.array([x, y])), radius * grid.step, shape)

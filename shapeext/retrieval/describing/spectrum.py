@@ -8,10 +8,10 @@ import numpy as np
 from shapeext._kernels import Plane
 from shapeext.core import checks
 from shapeext.core.records import Record
+from shapeext.core.smoothing import gaussian_taps
 from shapeext.core.workers import count_workers, thread_map, useful_workers
 from shapeext.io.images import ImageLike, as_grey, as_mask
 from shapeext.retrieval.describing._curvature import BINS, count_shapes, fill_maps
-from shapeext.retrieval.describing.filters import gaussian_taps
 
 VERSION = 1  # indexes record this; any change to the values needs a new one
 # A low surface keeps slopes small, so that the shape index hardly changes when the image is resized.

@@ -65,6 +65,41 @@ def block_means(const float[:, ::1] plane, int side):
     return means.base
 
 
+def block_colours(const code[:, :, ::1] pixels, const float[::1] tones, int side):
+    """`block_means` of each of three channels, as (3, H, W). Without `tones`, codes are their own values."""
+    if pixels.shape[2] != 3 or (tones is not None and tones.shape[0] != 1 << 8 * sizeof(code)):
+        raise ValueError("there must be three channels, and a tone for each code")
+    cdef int height = pixels.shape[0], width = pixels.shape[1], row, column, i, x
+    cdef float[:, :, ::1] means = np.empty((3, (height + side - 1) // side, (width + side - 1) // side), "f4")
+    cdef float[::1] memory = np.empty(3 * (width + side), np.float32)
+    cdef float* sums = &memory[0]
+    cdef const float* table = NULL
+    if tones is not None:
+        table = &tones[0]
+    cdef const code* line
+    cdef float red, green, blue, share = 1.0 / (side * side)
+    with nogil:
+        for row in range(means.shape[1]):
+            memory[:] = 0
+            for i in range(side):
+                line = &pixels[min(row * side + i, height - 1), 0, 0]
+                if table == NULL:
+                    for x in range(3 * width):
+                        sums[x] += line[x]
+                else:
+                    for x in range(3 * width):
+                        sums[x] += table[line[x]]
+            for x in range(3 * width, 3 * (width + side)):
+                sums[x] = sums[x - 3]
+            for column in range(means.shape[2]):
+                red = green = blue = 0
+                for x in range(column * side, (column + 1) * side):
+                    red, green, blue = red + sums[3 * x], green + sums[3 * x + 1], blue + sums[3 * x + 2]
+                means[0, row, column], means[1, row, column] = red * share, green * share
+                means[2, row, column] = blue * share
+    return means.base
+
+
 cdef inline void spline_taps(double position, int size, int* places, float* weights) noexcept nogil:
     """The quadratic B-spline, which blurs by a variance of 1/4 wherever it falls between pixels."""
     position = min(position, size) if position > -1 else -1
@@ -77,12 +112,27 @@ cdef inline void spline_taps(double position, int size, int* places, float* weig
         places[i] = min(max(middle + i - 1, 0), size - 1)
 
 
+cdef inline float parabola(float before, float middle, float after, float offset) noexcept nogil:
+    """The same spline, for three values and an offset of at most a half."""
+    cdef float bend = (before + after) - (middle + middle)
+    return middle + <float>0.5 * (offset * (after - before) + (<float>0.25 + offset * offset) * bend)
+
+
 cdef inline float spline(const float[:, ::1] plane, double x, double y) noexcept nogil:
     cdef int[3] columns, rows
     cdef float[3] across, down
+    cdef const float* line
+    cdef int column = <int>(x + 0.5), row = <int>(y + 0.5), stride = plane.shape[1]
+    if 1 <= column < stride - 1 and 1 <= row < plane.shape[0] - 1:
+        line, across[0] = &plane[row, column], x - column
+        return parabola(
+            parabola(line[-stride - 1], line[-stride], line[1 - stride], across[0]),
+            parabola((line - 1)[0], line[0], line[1], across[0]),
+            parabola(line[stride - 1], line[stride], line[stride + 1], across[0]),
+            y - row,
+        )
     spline_taps(x, plane.shape[1], columns, across)
     spline_taps(y, plane.shape[0], rows, down)
-    cdef const float* line
     cdef float total = 0
     cdef int i
     for i in range(3):
@@ -167,7 +217,7 @@ def steep_points(const float[:, ::1] plane, int side, int rim):
     """
     cdef int right = plane.shape[1] - max(rim, 1), bottom = plane.shape[0] - max(rim, 1), start = max(rim, 1)
     cdef double[:, ::1] found = np.empty(((right // side + 1) * (bottom // side + 1), 7))
-    cdef int left, top = start, x, y, best_x = 0, best_y = 0, count = 0, stride = 1 + (side > 6)
+    cdef int left, top = start, x, y, best_x = 0, best_y = 0, count = 0, stride = min(1 + side // 6, 3)
     cdef float slope, steepest
     with nogil:
         while top < bottom:

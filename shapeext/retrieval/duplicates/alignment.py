@@ -11,11 +11,20 @@ from typing import NamedTuple
 import numpy as np
 
 from shapeext.retrieval.duplicates._planes import sampled, steep_points
-from shapeext.retrieval.duplicates.layers import SPLINE_VARIANCE, Layer, corners, layer, turned_back, zoom_of
+from shapeext.retrieval.duplicates._regression import SEEN, SLACK, reweighted_fit
+from shapeext.retrieval.duplicates.layers import (
+    SPLINE_VARIANCE,
+    Layer,
+    corners,
+    finished,
+    layer,
+    turned_back,
+    zoom_of,
+)
 from shapeext.retrieval.duplicates.pictures import Picture
 from shapeext.retrieval.duplicates.sketches import Thumbnail, overlaps_enough, rough_poses
 
-_POINTS = 1200
+_POINTS = 700
 _LEAST_POINTS = 16
 _COARSEST = 56  # pixels along the side of the first level
 _LEVEL_RATIO = 3
@@ -80,6 +89,16 @@ class Pair(NamedTuple):
             return _exact_layers(coarse, fine, self.fit.pose, step, self.sigma)
         return _layers(coarse, fine, zoom_of(self.fit.pose), step, self.sigma, self.evened)
 
+    def colour_layers(self, coarse: Picture, fine: Picture, step: int) -> Iterator[tuple[Layer, Layer]]:
+        """Yield equally blurred layers for each of the two colour differences."""
+        zoom = zoom_of(self.fit.pose)
+        fine_step, sigmas = _plan(zoom, step, self.sigma, self.evened)
+        for first, second in zip(coarse.chroma(step), fine.chroma(fine_step), strict=True):
+            yield (
+                finished(Layer(first, step, coarse.size), sigmas[0]),
+                finished(Layer(second, fine_step, fine.size), sigmas[1], to_be_sampled=True),
+            )
+
     def refitted(self, layers: tuple[Layer, Layer]) -> "Pair":
         """Take other layers of the brightness, and adjust the fit to them."""
         if (fit := refine(*layers, np.eye(3) if self.is_exact else self.fit.pose, 2)) is None:
@@ -98,6 +117,9 @@ class Pair(NamedTuple):
 
 def alignments(a: Picture, b: Picture) -> Iterator[Pair]:
     """Yield each distinct way in which two pictures line up, the likeliest first."""
+    if a.size == b.size and np.array_equal(a.luma, b.luma):  # a smooth ramp has no other pose to be found
+        yield exact_pair(a, b, np.eye(3))
+        return
     found: list[np.ndarray] = []
     for is_whole, rough in rough_poses(Thumbnail(a.luma), Thumbnail(b.luma)):
         pose = np.diag([*b.size, 1]) @ rough @ np.diag([1 / a.size[0], 1 / a.size[1], 1])
@@ -116,10 +138,15 @@ def alignments(a: Picture, b: Picture) -> Iterator[Pair]:
 def _layers(
     coarse: np.ndarray, fine: np.ndarray, zoom: float, step: int, sigma: float = SIGMA, evened: float = 0
 ) -> tuple[Layer, Layer]:
-    # Averaging blocks lets fine patterns alias, so for the last level it stops well short of the zoom.
-    fine_step = max(1, int(zoom * step / (2 if step == 1 else 0.98)))
+    fine_step, sigmas = _plan(zoom, step, sigma, evened)
+    return layer(coarse, step, sigmas[0]), layer(fine, fine_step, sigmas[1], to_be_sampled=True)
+
+
+def _plan(zoom: float, step: int, sigma: float, evened: float) -> tuple[int, tuple[float, float]]:
+    """Return the fine picture's step, and each picture's blur in its own pixels."""
     first, second = (math.sqrt(max(sigma, step) ** 2 + max(extra, 0)) for extra in (evened, -evened))
-    return layer(coarse, step, first), layer(fine, fine_step, second * zoom, to_be_sampled=True)
+    # Averaging blocks lets fine patterns alias, so for the last level it stops well short of the zoom.
+    return max(1, int(zoom * step / (2 if step == 1 else 0.98))), (first, second * zoom)
 
 
 def _exact_layers(
@@ -153,7 +180,7 @@ def _evenly_blurred(pair: Pair) -> Pair | None:
 
 def _align(coarse: Picture, fine: Picture, pose: np.ndarray, is_whole: bool) -> Pair | None:
     # Most copies keep their frame exactly, and need no coarser level.
-    if is_whole and np.allclose(abs(pose[:2, :2]).sum(axis=0), 1):
+    if is_whole and abs(abs(pose[:2, :2]).sum(axis=0) - 1).max() < 1e-9:
         pair = exact_pair(coarse, fine, pose.round())
         if (fit := refine(*pair.layers, np.eye(3), steps=1)) is None:
             return pair  # too smooth to line up any better
@@ -200,41 +227,26 @@ def refine(
     points = np.ascontiguousarray(found[:, :2])
     x, y, values, across, down, bend_x, bend_y = found.T
     x, y, values = x / width - 0.5, y / height - 0.5, values - values.mean()
-    motions = [across * x, across * y, across, down * x, down * y, down]
-    design = np.array([np.ones(len(x)), values, bend_x / 2, bend_y / 2, *motions])
+    rows = np.empty((len(x), SLACK + 1), np.float32)
+    columns = [1, values, bend_x / 2, bend_y / 2, across * x, across * y, across, down * x, down * y, down]
+    for number, column in enumerate(columns):
+        rows[:, number] = column
+    rows[:, SLACK] = 1 + 0.15 * np.sqrt(steepness := across * across + down * down)
     centred = np.array([[1 / width, 0, -0.5], [0, 1 / height, -0.5], [0, 0, 1]])
     # A straight edge says nothing of motion along itself, so slight damping holds that still.
-    damping = np.diag([1e-9, 1e-9, *[1e-4 * float(across @ across + down @ down)] * 8])
+    damping = np.array([0, 0, *[1e-4 * steepness.sum()] * 8], np.float32)
     matrix = second.from_picture() @ pose @ first.to_picture()
-    bounds = second.bounds(2 * first.step * zoom_of(pose))
-    weights, slack = np.ones(len(x)), 1 + 0.15 * np.hypot(across, down)
+    bounds, weights = second.bounds(2 * first.step * zoom_of(pose)), np.ones(len(x), np.float32)
     for number in range(steps):
-        seen = sampled(second.pixels, matrix, points, bounds).astype(float)
-        inside = ~np.isnan(seen)
-        if (count := int(inside.sum())) < _LEAST_POINTS:
+        rows[:, SEEN] = sampled(second.pixels, matrix, points, bounds)
+        if (fitted := reweighted_fit(rows, weights, damping, 1 if number else 2, _LEAST_POINTS)) is None:
             return None
-        seen[~inside] = 0
-        for _ in range(1 if number else 2):
-            weighted = design * (weights * inside)
-            solution = np.linalg.solve(
-                weighted @ design.T + damping * weights.mean() + 1e-9 * np.eye(10), weighted @ seen
-            )
-            errors = abs(seen - solution @ design) / slack
-            typical = np.partition(errors[inside], count // 2)[count // 2]
-            weights = 1 / (1 + (errors / (3 * typical + 0.02)) ** 2) ** 2
-        if (gain := solution[1]) < 0.05:
+        solution, correlation = fitted
+        if not (gain := float(solution[1])) > 0.05:
             return None
         motion = solution[4:].reshape(2, 3) / gain
         matrix = matrix - matrix[:, :2] @ motion @ centred
         if (abs(motion) @ (0.5, 0.5, 1)).max() < settled:
             break
-    weights *= inside
-    spread = weights @ (seen - weights @ seen / weights.sum()) ** 2
-    unexplained = weights @ (seen - solution[:4] @ design[:4] - (solution[4:] @ design[4:])) ** 2
-    correlation = math.sqrt(max(0, 1 - unexplained / (spread + 1e-9)))
-    return Fit(
-        second.to_picture() @ matrix @ first.from_picture(),
-        solution[2:4] / gain * first.step**2,
-        float(gain),
-        correlation,
-    )
+    pose = second.to_picture() @ matrix @ first.from_picture()
+    return Fit(pose, solution[2:4] / gain * first.step**2, gain, correlation) if zoom_of(pose) > 0 else None

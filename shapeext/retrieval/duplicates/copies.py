@@ -4,31 +4,36 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 
 from shapeext.core.geometry import to_edges
+from shapeext.retrieval.duplicates._planes import block_means
 from shapeext.retrieval.duplicates.alignment import SIGMA, Pair, exact_pair
 from shapeext.retrieval.duplicates.differences import BRIGHTNESS, COLOUR, Differences, find_differences
-from shapeext.retrieval.duplicates.layers import layer, overhang, overlap, zoom_of
-from shapeext.retrieval.duplicates.pictures import CHROMA, LUMA, Picture
+from shapeext.retrieval.duplicates.layers import overhang, overlap, zoom_of
+from shapeext.retrieval.duplicates.pictures import LUMA, Picture
 from shapeext.retrieval.duplicates.remaking import remake
 from shapeext.retrieval.duplicates.resolution import is_enlarged
 from shapeext.retrieval.duplicates.tones import Toning, fit_toning
 
+_Part = TypeVar("_Part")
+
 _SAME_ZOOM = 1.02
+_WIDELY = 0.005  # a share of the cells
 _SAME_GAIN = 0.08
 _SAME_FRAME = 1.5  # coarse pixels
 _SAME_BLUR = 0.4  # a variance, in coarse pixels
-_COLOUR_STEP = 3
+_COLOUR_STEP, _BORDER_STEP = 3, 2
 _FULL_CONTRAST = 0.3  # below this share of the scale, smaller differences count
-_PLAIN, _RINGING, _RINGING_REACH = 3.0, 1.0, 16  # grey levels, quantisation steps, pixels
+_PLAIN, _RINGING, _RINGING_REACH = 3.0, 1.5, 16  # grey levels, quantisation steps, pixels
 _PRINT = 0.25  # the share of one colour from which a picture may be a page or a screen
 _PHOTOGRAPH_EXCESS = 1.6  # a photograph's noise has longer tails, and its changes are not single strokes
-_DOUBTFUL, _HOPELESS = 0.3, 4.0  # between these, the excess is worth a closer look
-_REPRODUCED = 0.25  # the share of the typical difference that a remade copy may leave
-_LONE, _FEW = 0.6, 10
+_DOUBTFUL_PRINT, _DOUBTFUL, _HOPELESS = 0.3, 0.8, 4.0  # between these, the excess is worth a closer look
+_REPRODUCED = 0.5  # the share of the typical difference that a remade copy may leave
 _SHARP_SIGMA, _INEXACT = 0.7, 0.05
+_INEXACT_EXCESS = 1.3  # a few coefficients rounded the other way stand out from so little noise
 _LOSSLESS = 0.35  # a typical difference that rounding explains
 
 
@@ -39,10 +44,9 @@ class Claim:
         self.pair, self.keeper, self.member = pair, keeper, member
         self.pose = pair.pose_from(member)
         self.zoom = zoom_of(self.pose)  # above 1 if the keeper has more pixels
-        self.is_cropped = overhang(keeper.size, np.linalg.inv(self.pose), member.size) > _SAME_FRAME * max(
-            1, 1 / self.zoom
-        )
-        self.has_border = overhang(member.size, self.pose, keeper.size) > _SAME_FRAME * max(1, self.zoom)
+        reach = _SAME_FRAME * max(1, self.zoom)  # in the keeper's pixels
+        self.is_cropped = overhang(keeper.size, np.linalg.inv(self.pose), member.size) > reach / self.zoom
+        self.has_border = overhang(member.size, self.pose, keeper.size) > reach
         sides = np.sort(abs(self.pose[:2, 0]))
         self.is_tilted = sides[0] > 0.005 * sides[1]
         self.toning = Toning()
@@ -54,59 +58,71 @@ class Claim:
         # Otherwise two frames of an object that moves over a plain ground would be a crop and a border.
         if self.is_cropped and self.has_border and not self.is_tilted:
             return False
+        # Only a whole frame is stretched. Within one, that turns an O into a 0.
+        longest, shortest = np.linalg.svd(self.pose[:2, :2], compute_uv=False)
+        if (self.is_cropped or self.has_border) and longest > _SAME_ZOOM * shortest:
+            return False
         if member.is_deep > keeper.is_deep or member.is_document > keeper.is_document:
             return False
-        if self.pair.extra_blur(keeper) > _SAME_BLUR:
-            return False
-        stretch = np.linalg.norm(self.pose[:2, :2], axis=0).min()
-        if stretch < 1 / _SAME_ZOOM and not (member is self.pair.fine and self.is_enlargement):
+        if shortest < 1 / _SAME_ZOOM and not self.is_enlargement:
             return False
         return not self.has_border or self._is_border_plain()
 
     @cached_property
     def is_enlargement(self) -> bool:
-        return self.zoom < 1 / _SAME_ZOOM and is_enlarged(self.pair)
+        return self.zoom < 1 / _SAME_ZOOM and self.member is self.pair.fine and is_enlarged(self.pair)
 
     def holds(self) -> bool:
-        if abs(self.pair.fit.gain - 1) > _SAME_GAIN:
-            self.match_tones()
+        if is_toned := abs(self.pair.fit.gain - 1) > _SAME_GAIN / 2 and self.brightness.spread > 1:
+            self.match_tones()  # first, because clipped highlights pass for a blur
+        if self.pair.extra_blur(self.keeper) > _SAME_BLUR:
+            return False
+        if is_toned:
             if self._excess() > 1:
                 return False
-        elif self._excess() > 1 and (self._is_reproduced or not self.match_tones() or self._excess() > 1):
+        elif self._excess() > 1 and not (self._may_be_toned() and self.match_tones() and self._excess() <= 1):
             return False
         # A coarse JPEG lacks what a fine one shows, unless it makes up for that in resolution.
         is_coarser = self.keeper.quantisation > self.zoom**2 * (2 * self.member.quantisation + 10)
         return not (is_coarser and self.brightness.typical > 2 * _LOSSLESS)
 
+    def _may_be_toned(self) -> bool:
+        """A change of tone shows widely, where a changed word does not."""
+        found = self.brightness
+        return not self._is_reproduced and (found.spread > 0.5 or (found.excess > 0.7).mean() > _WIDELY)
+
     def _excess(self) -> float:
         """Return the greatest difference over what is allowed."""
-        is_print = self.member.plain_share > _PRINT
-        excess = _PHOTOGRAPH_EXCESS * self.brightness.spread if self.brightness.spread > 1 else 0.0
+        # The plain corners of a turned photograph are no paper.
+        is_print = min(self.member.plain_share, self.keeper.plain_share) > _PRINT
+        peak = excess = 0.0
         for found in self.differences():
-            if (excess := max(excess, float(found.excess.max()))) > _HOPELESS:
+            own = found.lone_peak if is_print else found.peak
+            is_lenient = not is_print and (found is self.brightness or self.toning.tones is not None)
+            peak = max(peak, own, found.spread)
+            excess = max(excess, own / _PHOTOGRAPH_EXCESS if is_lenient else own, found.spread)
+            if peak > _HOPELESS:
                 return excess
-        if is_print and _LONE < excess <= 1 and (cells := self.brightness.excess.ravel()).size > _FEW:
-            # Noise comes near its peak in many places, and a changed letter in one.
-            excess = max(excess, _LONE * cells.max() / max(np.partition(cells, -_FEW)[-_FEW], _LONE**2))
-        if not is_print and excess < _PHOTOGRAPH_EXCESS:
-            return excess / _PHOTOGRAPH_EXCESS
-        if (
-            excess < _DOUBTFUL
-            or self.is_tilted
-            or not (remade := remake(self._toned, self.member, self.pose))
-        ):
+        if peak < (_DOUBTFUL_PRINT if is_print else _DOUBTFUL) or self.is_tilted:
             return excess
+        if excess <= 1 and self.brightness.typical < _LOSSLESS and not is_print:
+            return excess
+        remade = self._excess_over_remade()
+        return excess if remade is None else remade
+
+    def _excess_over_remade(self) -> float | None:
+        """Compare the member with the keeper's likeness of it, if that comes much closer than smoothing."""
+        if (remade := remake(self._toned, self.member, self.pose)) is None:
+            return None
         # Where the rounding differs, JPEG's coefficients do too, and the sharp look would see that.
         is_exact = (remade.luma != self.member.luma).mean() < _INEXACT * (1 - self.member.plain_share)
-        again = Claim(
-            exact_pair(self.member, remade, np.eye(3), _SHARP_SIGMA if is_exact else SIGMA),
-            remade,
-            self.member,
-        )
+        pair = exact_pair(self.member, remade, np.eye(3), _SHARP_SIGMA if is_exact else SIGMA)
+        again = Claim(pair, remade, self.member)
         if again.brightness.typical > _REPRODUCED * self.brightness.typical:
-            return excess
+            return None
         self._is_reproduced = True
-        return max(float(found.excess.max()) for found in again.differences())
+        excess = max(max(found.peak, found.spread) for found in again.differences())
+        return excess if is_exact else excess / _INEXACT_EXCESS
 
     def match_tones(self) -> bool:
         """Give the keeper the member's tones, and say whether that changed any."""
@@ -136,13 +152,11 @@ class Claim:
         yield self.brightness
         pair, no_blur = self.pair, np.zeros(2)
         step = min(round(_COLOUR_STEP * pair.sigma), max(1, min(pair.coarse.size) // 12))
-        for weights in CHROMA if self.member.has_colour else ():
-            layers = pair.layers_of(
-                *self._ordered(self._toned.plane(weights), self.member.plane(weights)), step
-            )
-            yield find_differences(
-                *layers, self._layer_pose, no_blur, COLOUR, self.quantisation, 1, self._scale
-            )
+        if self.member.has_colour:
+            for layers in pair.colour_layers(*self._ordered(self._toned, self.member), step):
+                yield find_differences(
+                    *layers, pair.fit.pose, no_blur, COLOUR, self.quantisation, 1, self._scale
+                )
         if self.member.opacity is not None:
             own = (
                 self.keeper.opacity
@@ -159,7 +173,7 @@ class Claim:
             keeper.has_colour > member.has_colour,
             keeper.opacity is not None and not self.is_cropped,
             # A sharpened thumbnail of a soft original would pass for its source, but for its age.
-            self.is_enlargement and keeper is older,
+            keeper is older and self.is_enlargement,
             self.zoom > _SAME_ZOOM,
             self.pair.extra_blur(member) > _SAME_BLUR,
             self.has_border,
@@ -204,22 +218,28 @@ class Claim:
     def _scale(self) -> float:
         return min(1, max(self.member.contrast / _FULL_CONTRAST, 0.02))
 
-    def _ordered(self, keepers: np.ndarray, members: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _ordered(self, keepers: _Part, members: _Part) -> tuple[_Part, _Part]:
         return (keepers, members) if self.keeper is self.pair.coarse else (members, keepers)
 
     def _is_border_plain(self) -> bool:
         """Say whether all of the member that lies beyond the keeper has one colour."""
         member, (width, height) = self.member, self.keeper.size
-        columns, rows = (to_edges(np.arange(side, dtype=np.float32)) for side in member.size)
+        step = min(_BORDER_STEP, max(1, min(member.size) // 64))
+        columns, rows = (
+            step * to_edges(np.arange(math.ceil(side / step), dtype=np.float32)) for side in member.size
+        )
         x, y = (a * columns + (b * rows + c)[:, None] for a, b, c in self.pose[:2].tolist())
         beyond = np.maximum(abs(x - width / 2) - width / 2, abs(y - height / 2) - height / 2) / self.zoom
-        sigma = max(1, 1 / self.zoom) * self.pair.sigma
-        planes = [(member.luma, 3 * sigma)]
-        planes += [(member.plane(weights), 3 * sigma + 2) for weights in CHROMA if member.has_colour]
-        planes += [] if member.opacity is None else [(member.opacity, 3 * sigma)]
+        blur = max(1, 1 / self.zoom) * self.pair.sigma
+        planes = [
+            (block_means(plane, step), 2 * blur)
+            for plane in (member.luma, member.opacity)
+            if plane is not None
+        ]
+        planes += [(plane, 2 * blur + 2) for plane in member.chroma(step) if member.has_colour]
         for plane, rim in planes:
-            outside = beyond > rim
-            if not len(values := layer(plane, 1, 1).pixels[outside]):
+            outside = beyond > rim + step / 2
+            if not len(values := plane[outside]):
                 continue
             ringing = _RINGING * member.quantisation * (beyond[outside] < _RINGING_REACH + rim)
             allowed = _PLAIN * self._scale + 0.15 * member.quantisation + ringing
@@ -231,9 +251,14 @@ class Claim:
 def copy_in(pair: Pair, older: Picture) -> Claim | None:
     """Return the claim that holds, if any. Between equals, `older` is the keeper."""
     other = pair.fine if older is pair.coarse else pair.coarse
-    claims = [
-        claim for claim in (Claim(pair, older, other), Claim(pair, other, older)) if claim.is_possible()
-    ]
-    if len(claims) == 2:
-        claims.sort(key=lambda claim: claim.merit(older), reverse=True)
-    return next((claim for claim in claims if claim.holds()), None)
+    claims = [Claim(pair, older, other), Claim(pair, other, older)]
+    claims.sort(key=lambda claim: claim.merit(older), reverse=True)
+    for claim in claims:
+        if claim.is_possible():
+            if claim.holds():
+                return claim
+            # Only a loss of tones or colours makes a large difference one-sided.
+            is_alike = abs(pair.fit.gain - 1) < _SAME_GAIN / 2 and older.has_colour == other.has_colour
+            if is_alike and claim.toning.tones is None and claim.brightness.peak > _HOPELESS:
+                break
+    return None

@@ -19,6 +19,7 @@ from shapeext.retrieval.duplicates.sketches import FRAME_POSES, Thumbnail, turne
 LEAST_CROWD = 4
 LENGTH = 128
 _ALIKE = 0.85  # the correlation of two glances
+_MOST_LEADERS = 1000  # each costs a pass over the rest, which are left to their sketches after that
 _LINED_UP = 0.9
 _SIDE, _LEAST_STEP = 512, 3  # marks are taken at most this finely, where halving a picture does not show
 _NOISE = 3.0  # grey levels
@@ -27,7 +28,9 @@ _NOISE = 3.0  # grey levels
 def crowds_among(glances: np.ndarray) -> list[np.ndarray]:
     """Return the rows of each crowd. All resemble its first."""
     crowds, rest = [], np.arange(len(glances))
-    while len(rest) >= LEAST_CROWD:
+    for _ in range(_MOST_LEADERS):
+        if len(rest) < LEAST_CROWD:
+            break
         is_alike = (glances[rest] @ turned_glances(glances[rest[0]]).T).max(axis=1) > _ALIKE
         is_alike[0] = True
         if is_alike.sum() >= LEAST_CROWD:
@@ -41,7 +44,7 @@ def read_marks(path: str, reference: str) -> bytes:
     status = split_page(reference).file.stat()
     source, base, glance = read_reference(reference, (status.st_size, status.st_mtime_ns, status.st_ctime_ns))
     picture = read_picture(path)
-    frame = FRAME_POSES[(turned_glances(Thumbnail(picture.luma).glance) @ glance).argmax()]
+    frame = FRAME_POSES[(turned_glances(Thumbnail(picture.luma).glances[0]) @ glance).argmax()]
     from_base = np.diag([*picture.size, 1]) @ frame @ np.diag([1 / base.size[0], 1 / base.size[1], 1])
 
     def upright(luma: np.ndarray) -> Layer:
@@ -74,7 +77,7 @@ def read_reference(path: str, stamp: tuple[int, ...]) -> tuple[Picture, Layer, n
     side = math.sqrt(luma.size)
     step = max(side / _SIDE, min(_LEAST_STEP, side / 64), 1)
     size = max(8, round(luma.shape[1] / step)), max(8, round(luma.shape[0] / step))
-    return picture, _reduced(luma, size, to_be_sampled=False), Thumbnail(luma).glance
+    return picture, _reduced(luma, size, to_be_sampled=False), Thumbnail(luma).glances[0]
 
 
 def _reduced(plane: np.ndarray, size: Size, to_be_sampled: bool) -> Layer:

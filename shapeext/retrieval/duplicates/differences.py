@@ -16,6 +16,7 @@ from shapeext.retrieval.duplicates.layers import Layer, unturned, zoom_of
 _CONTRAST_EDGES = np.array([2, 6, 15, 35, 70], np.float32)
 _RIM = 3.0  # pixels beside a border, where the blur takes in what lies beyond it
 _SPREAD = 0.9  # grey levels
+_LONE, _FEW = 0.6, 10
 _PATCH = 4  # cells along the side of a patch, whose mean no compression changes much
 
 
@@ -46,8 +47,19 @@ class Differences(NamedTuple):
     spread: float = 0
 
     @property
+    def peak(self) -> float:
+        return float(self.excess.max())
+
+    @property
+    def lone_peak(self) -> float:
+        """The peak, raised if it stands alone: noise comes near its own in many places, a letter in one."""
+        if not _LONE < (peak := self.peak) <= 1 or self.excess.size <= _FEW:
+            return peak
+        return max(peak, _LONE * peak / max(np.partition(self.excess, -_FEW, None)[-_FEW], _LONE**2))
+
+    @property
     def any(self) -> bool:
-        return bool(self.excess.max() > 1)
+        return self.peak > 1
 
     def on_cells(self, shape: tuple[int, ...], cell: int) -> np.ndarray:
         """Return which cells of another grid differ."""
@@ -87,6 +99,8 @@ def find_differences(
     # A mark that only one picture has must not raise its own allowance.
     contrast = np.minimum(high_a + low_a, high_b + low_b).clip(0)
     np.maximum(contrast, widened(contrast) / 4, out=contrast)  # JPEG's ringing fills a block of two cells
+    if not inside.all():  # so does that of a border's edge
+        contrast[widened(widened(~inside))] = _CONTRAST_EDGES[-1]
     kinds = np.searchsorted(_CONTRAST_EDGES, contrast)
     typical = np.zeros(len(_CONTRAST_EDGES) + 1, np.float32)
     for kind in range(len(typical)):

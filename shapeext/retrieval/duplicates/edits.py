@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shapeext.retrieval.describing.filters import gaussian
+from shapeext.core.smoothing import gaussian
 from shapeext.retrieval.duplicates._planes import CELL, block_means
 from shapeext.retrieval.duplicates.alignment import Pair
 from shapeext.retrieval.duplicates.copies import Claim
@@ -25,6 +25,7 @@ _NOISE = 0.08  # that compression leaves in the detail, in quantisation steps
 _MISMATCH = 0.01  # one less the correlation, beyond that noise
 _BALANCED = 0.3  # the logarithm of a ratio of powers
 _LEAST_EQUAL, _LEAST_WINDOWS = 0.2, 6
+_PLAINLY_MARKED = 0.1
 _RECOLOURED = 0.3  # the share of differing cells from which a change is everywhere
 _LEAST_STAMP, _LEAST_INK = 0.001, 15  # a share of the page, and grey levels
 _PRINT_FLAT, _PRINT_STEEP = 0.7, 0.25
@@ -110,8 +111,7 @@ def _merit(claim: Claim, added: float, older: Picture) -> tuple[bool, ...]:
     return (
         claim.zoom > 1.2,
         shown < 0.9 and not claim.has_border and not claim.is_tilted,
-        added > 0.003,
-        claim.keeper.has_colour > claim.member.has_colour,
+        added > _PLAINLY_MARKED,
         claim.keeper is older,
     )
 

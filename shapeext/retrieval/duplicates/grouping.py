@@ -20,26 +20,25 @@ from shapeext.retrieval.duplicates.sketches import (
     GLANCE_LENGTH,
     Sketch,
     read_sketch,
-    rough_poses,
-    turned_glances,
 )
 from shapeext.retrieval.duplicates.tasks import Task, Tasks
 
 # How many candidates each kind of vector names, and within what distance. Unrelated ones are 1.4 apart.
 CLOSE = 8, 0.3
-VIEWS = 4, 0.7
-GLANCES = 3, 0.9
+VIEWS = 4, 0.8
+GLANCES = 3, 0.8
 _ALIKE = 3, 0.5
 _MARKS = 6
 _MARKS_APART = 0.6  # beyond this share of its own marks, only a file's nearest is compared
-_BATCH = (
-    8192  # files whose sketches are held at once; it is fixed so that groups do not depend on the workers
-)
+_LARGE_CROWD = 12
+# Files whose sketches are held at once. It is fixed so that groups do not depend on the workers.
+_BATCH = 8192
 
 
 class Grouping:
     def __init__(self, files: Files, tasks: Tasks, across: bool, edited: bool, workers: int) -> None:
         self._files, self._tasks, self._across, self._workers = files, tasks, across, workers
+        self._edited = edited
         self._groups = Groups(files, tasks, edited)
         self._signatures = self._candidates(files.signatures, np.arange(len(files)))
         self._crowds = np.full(len(files), -1)  # the reference with which a look-alike lines up
@@ -81,8 +80,7 @@ class Grouping:
     ) -> Iterator[np.ndarray]:
         """Yield each large set of files that resemble each other and are still apart, the largest file first.
 
-        A file's few nearest are of its own size and make, so each set searches outside itself until none
-        grows.
+        A file's few nearest are of its own size and make, so sets search outside themselves while they grow.
         """
         labels = np.arange(len(self._files))
         while len(askers):
@@ -104,7 +102,8 @@ class Grouping:
         crowd = crowd[[bool(result) for result in results]]
         if not len(crowd):
             return
-        self._crowds[crowd[table[:, 0] > 0]] = reference
+        if len(crowd) > _LARGE_CROWD:
+            self._crowds[crowd[table[:, 0] > 0]] = reference
         marks = table[:, 1:] - np.median(table[:, 1:], axis=0)
         sizes = np.linalg.norm(marks, axis=1)
         candidates = Candidates(
@@ -121,8 +120,12 @@ class Grouping:
             ]
 
         # A copy too coarse to show its marks clearly belongs to the nearest file, not the first tried.
-        self._groups.release(places, may_return=True)
+        groups, earlier = self._groups, self._groups.keepers[crowd]
+        groups.release(places, may_return=True)
         self._pursue(crowd, propose)
+        is_free = groups.keepers[crowd] == crowd
+        groups.join(zip(crowd[is_free].tolist(), earlier[is_free].tolist(), strict=True))
+        groups.confirm()
 
     def _join_by_sketches(self, glances: Candidates) -> None:
         files, groups = self._files, self._groups
@@ -137,10 +140,8 @@ class Grouping:
                 np.vstack([signature, *([sketch.views] if sketch else [])])
                 for signature, sketch in zip(files.signatures[numbers], sketches, strict=True)
             ]
-            # Mirroring is the one turn that often comes with a caption.
             turns = [
-                turned_glances(sketch.glance)[:2] if sketch else np.empty((0, GLANCE_LENGTH))
-                for sketch in sketches
+                sketch.glance_queries() if sketch else np.empty((0, GLANCE_LENGTH)) for sketch in sketches
             ]
             by_glance = glances.ranked(turns, numbers, labels, *GLANCES)
             by_view = self._signatures.ranked(views, numbers, labels, *VIEWS)
@@ -172,7 +173,7 @@ class Grouping:
         """Keep the pairs whose sketches might line up."""
         sketches = self._sketch([number for pair in pairs for number in pair])
         ends = zip(pairs, sketches[::2], sketches[1::2], strict=True)
-        return [pair for pair, a, b in ends if a and b and next(rough_poses(a, b), None)]
+        return [pair for pair, a, b in ends if a and b and a.may_match(b, self._edited)]
 
     def _sketch(self, numbers: list[int]) -> list[Sketch | None]:
         if len(self._sketches) > 2 * _BATCH:
@@ -189,7 +190,7 @@ class Grouping:
         for rows in _batches(np.arange(len(numbers))):
             for row, sketch in zip(rows, self._sketch(numbers[rows].tolist()), strict=True):
                 if sketch:
-                    glances[count], is_read[row] = sketch.glance, True
+                    glances[count], is_read[row] = sketch.glances[0], True
                     count += 1
         return numbers[is_read], glances[:count]
 

@@ -10,20 +10,19 @@ from typing import NamedTuple
 import numpy as np
 
 from shapeext.core.geometry import to_edges
-from shapeext.retrieval.describing.filters import gaussian
 from shapeext.retrieval.duplicates._keypoints import DESCRIPTOR_SHAPE, consensus, describe, extrema
 from shapeext.retrieval.duplicates._planes import block_means
+from shapeext.retrieval.duplicates.layers import smoothed
 
+DESCRIPTOR_LENGTH = DESCRIPTOR_SHAPE[0] * DESCRIPTOR_SHAPE[1]
 _QUOTAS = 44, 36, 16  # for each octave; the coarser ones are what a crop and its whole have in common
 _FINEST = 1.1
 _LEVELS = 2  # to an octave
-_SCALES = _FINEST * 2 ** (np.arange(_LEVELS + 3) / _LEVELS)
-_LEAST_RESPONSE = 0.004  # of the thumbnail's standard deviation
+_FURTHER = [_FINEST * (4 ** (level / _LEVELS) - 1) ** 0.5 for level in range(1, _LEVELS + 3)]  # blurs
+_LEAST_RESPONSE = 0.001  # of the thumbnail's standard deviation
 _LEAST_INLIERS = 6
 # Spokes count from a keypoint's own angle, so a mirror only reverses them.
-_MIRRORED = (
-    np.arange(np.prod(DESCRIPTOR_SHAPE)).reshape(DESCRIPTOR_SHAPE)[:, -np.arange(DESCRIPTOR_SHAPE[1])].ravel()
-)
+_MIRRORED = np.arange(DESCRIPTOR_LENGTH).reshape(DESCRIPTOR_SHAPE)[:, -np.arange(DESCRIPTOR_SHAPE[1])].ravel()
 
 
 class Keypoints(NamedTuple):
@@ -35,9 +34,9 @@ class Keypoints(NamedTuple):
 
 def detect_keypoints(thumbnail: np.ndarray) -> Keypoints:
     least, frames, descriptors = _LEAST_RESPONSE * float(thumbnail.std()), [], []
-    base, spare = gaussian(thumbnail, _FINEST, 3), 0
+    base, spare = smoothed(thumbnail, _FINEST), 0
     for octave, quota in enumerate(_QUOTAS):
-        stack = np.array([base, *(gaussian(base, (s**2 - _FINEST**2) ** 0.5, 3) for s in _SCALES[1:])])
+        stack = np.array([base, *(smoothed(base, sigma) for sigma in _FURTHER)])
         found = extrema(stack[1:] - stack[:-1], least)
         found = found[np.argsort(-found[:, 3], kind="stable")[: quota + spare]]
         spare += quota - len(found)

@@ -4,17 +4,20 @@ A pose is a 3 x 3 matrix between two pictures' own pixel edges, whatever layers 
 """
 
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from shapeext.core.geometry import to_edges, to_points
-from shapeext.retrieval.describing.filters import gaussian
+from shapeext.core.smoothing import blurred, gaussian_taps
 from shapeext.retrieval.duplicates import _planes
 
 Size = tuple[int, int]  # width and height
 
 SPLINE_VARIANCE = 1 / 4
+_FIRST_CENTRE = float(to_edges(np.zeros(())))
+_SAMPLES = to_edges(np.mgrid[:24, :24].reshape(2, -1).T) / 24
 _BOX_VARIANCE = 1 / 12  # of a pixel's own square
 
 
@@ -27,11 +30,11 @@ class Layer(NamedTuple):
 
     def to_picture(self) -> np.ndarray:
         """Return the matrix from this plane's pixel centres to the picture's pixel edges."""
-        start = self.step * float(to_edges(np.zeros(())))
+        start = self.step * _FIRST_CENTRE
         return np.array([[self.step, 0, start], [0, self.step, start], [0, 0, 1.0]])
 
     def from_picture(self) -> np.ndarray:
-        start = float(to_points(np.zeros(())))
+        start = -_FIRST_CENTRE
         return np.array([[1 / self.step, 0, start], [0, 1 / self.step, start], [0, 0, 1.0]])
 
     def bounds(self, rim: float) -> list[float]:
@@ -53,10 +56,26 @@ class Layer(NamedTuple):
 def layer(plane: np.ndarray, step: int, sigma: float, to_be_sampled: bool = False) -> Layer:
     """Reduce a plane, and smooth it so that all its blurs add up to `sigma` of its original pixels."""
     pixels = _planes.block_means(plane, step) if step > 1 else plane
+    return finished(Layer(pixels, step, (plane.shape[1], plane.shape[0])), sigma, to_be_sampled)
+
+
+def finished(reduced: Layer, sigma: float, to_be_sampled: bool = False) -> Layer:
+    """The smoothing of `layer`, for a plane that is already reduced."""
+    pixels, step, size = reduced
     variance = (sigma / step) ** 2 - _BOX_VARIANCE - SPLINE_VARIANCE * to_be_sampled
     if variance > 0.1:
-        pixels = gaussian(pixels, math.sqrt(variance), 3.5)
-    return Layer(pixels, step, (plane.shape[1], plane.shape[0]))
+        pixels = smoothed(pixels, math.sqrt(variance))
+    return Layer(pixels, step, size)
+
+
+def smoothed(plane: np.ndarray, sigma: float) -> np.ndarray:
+    return blurred(plane, _taps(round(sigma, 3)))
+
+
+@lru_cache(256)
+def _taps(sigma: float) -> np.ndarray:
+    """On a thumbnail, making them takes as long as using them."""
+    return gaussian_taps(sigma, round(3.3 * sigma))
 
 
 def turned_back(pixels: np.ndarray, pose: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -97,6 +116,3 @@ def overlap(size: Size, pose: np.ndarray, other: Size) -> float:
     """Return the share of a picture that lies on another, from a grid of samples."""
     x, y = (_SAMPLES * size) @ pose[0, :2] + pose[0, 2], (_SAMPLES * size) @ pose[1, :2] + pose[1, 2]
     return float(((x >= 0) & (x <= other[0]) & (y >= 0) & (y <= other[1])).mean())
-
-
-_SAMPLES = to_edges(np.mgrid[:24, :24].reshape(2, -1).T) / 24

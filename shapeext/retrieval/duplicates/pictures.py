@@ -3,20 +3,23 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from PIL.JpegImagePlugin import JpegImageFile, get_sampling
 
 from shapeext.io.decoders import open_picture
+from shapeext.io.decoders.picture import check_pixel_count, decoding
+from shapeext.io.decoders.pillow import Jpeg
 from shapeext.io.images import read_image
 from shapeext.io.pages import split_page
-from shapeext.retrieval.duplicates._planes import mixed
+from shapeext.retrieval.duplicates._planes import block_colours, mixed
 from shapeext.retrieval.duplicates.layers import Layer, Size, layer
 
 # JPEG's axes (ITU-R BT.601): it keeps brightness finely, and the two colour differences coarsely.
 LUMA = 0.299, 0.587, 0.114
-CHROMA = (-0.1687, -0.3313, 0.5), (0.5, -0.4187, -0.0813)
+_CHROMA = np.array([(-0.1687, -0.3313, 0.5), (0.5, -0.4187, -0.0813)], np.float32)
+_BYTES = np.arange(2**8, dtype=np.float32)
 _LOW_FREQUENCIES = 0, 1, 2, 8, 9, 10, 16, 17, 18  # of a JPEG table
 _USUAL_QUANTISATION = 7  # that of JPEG at quality 75, for formats that do not tell
 
@@ -64,6 +67,13 @@ class Picture:
     def luma(self) -> np.ndarray:
         return self.plane(LUMA)
 
+    def chroma(self, step: int) -> np.ndarray:
+        """Return the two colour differences, averaged over blocks of `step`."""
+        if self.codes.shape[2] == 1:
+            return np.zeros((2, *(math.ceil(side / step) for side in self.codes.shape[:2])), np.float32)
+        colours = block_colours(self.codes, None if self.tones is _BYTES else self.tones, step)
+        return (_CHROMA @ colours.reshape(3, -1)).reshape(2, *colours.shape[1:])
+
     @cached_property
     def sample(self) -> np.ndarray:
         """The (N, 1 or 3) values of some thousand pixels."""
@@ -81,12 +91,13 @@ class Picture:
     @cached_property
     def contrast(self) -> float:
         """The range of the brightness, as a share of the full scale."""
-        return float(np.ptp(self.luma)) / 255
+        return float(np.ptp(self.luma[::2])) / 255
 
     @cached_property
     def plain_share(self) -> float:
         """The share of the commonest colour, such as that of paper or a backdrop."""
-        return float(np.unique(self.sample.sum(axis=1) // 4, return_counts=True)[1].max() / len(self.sample))
+        totals = sum((self.sample - self.tones.min()).T, np.zeros(()))
+        return float(np.bincount(totals.astype(np.intp) // 4).max() / len(totals))
 
 
 def thumbnail(plane: np.ndarray, side: int) -> np.ndarray:
@@ -106,32 +117,37 @@ def resized(plane: np.ndarray, size: Size) -> np.ndarray:
 
 
 def read_picture(path: str) -> Picture:
+    named = split_page(path)
+    with open_picture(named.file) as file:
+        if isinstance(file, Jpeg) and named.page is None:
+            return _read_jpeg(file, path)
+        quantisation = _USUAL_QUANTISATION if file.is_lossy else 0
+    storage = quantisation, None, named.page is not None or named.file.suffix.lower() == ".pdf"
     pixels = np.atleast_3d(read_image(path, colour=True))
     colours, alpha = (pixels[..., :-1], pixels[..., -1]) if pixels.shape[2] in (2, 4) else (pixels, None)
     if colours.dtype == np.uint8:
-        codes, tones = colours, np.arange(256, dtype=np.float32)
+        codes, tones = colours, _BYTES
     else:
         codes, tones = _deep_codes(colours)
     if alpha is None or alpha.min() == alpha.max() != 0:
-        return Picture(np.ascontiguousarray(codes), tones, None, *_storage(path))
+        return Picture(np.ascontiguousarray(codes), tones, None, *storage)
     # What lies under clear pixels is arbitrary. The ground is whichever of black and white shows more.
     weights = (alpha / np.float32(255 if alpha.dtype == np.uint8 else alpha.max() or 1)).astype(np.float32)
     is_light = np.vdot(Picture(np.ascontiguousarray(codes), tones).luma, weights) > 200 * weights.sum()
     ground = np.float32(abs(tones - (0 if is_light else 255)).argmin())
     blended = np.rint((codes - ground) * weights[..., None] + ground).astype(codes.dtype, order="C")
-    return Picture(blended, tones, 255 * np.ascontiguousarray(weights), *_storage(path))
+    return Picture(blended, tones, 255 * np.ascontiguousarray(weights), *storage)
 
 
-def _storage(path: str) -> tuple[float, dict[str, Any] | None, bool]:
-    """Return the last three attributes of a picture."""
-    named = split_page(path)
-    with open_picture(named.file) as file:
-        if not isinstance(image := getattr(file, "image", None), JpegImageFile):
-            is_document = named.page is not None or named.file.suffix.lower() == ".pdf"
-            return _USUAL_QUANTISATION if file.is_lossy else 0, None, is_document
+def _read_jpeg(file: Jpeg, path: str) -> Picture:
+    check_pixel_count(*file.size(0), path)
+    with decoding(path):
+        image = cast(JpegImageFile, file.image)
         tables = [image.quantization[number] for number in sorted(image.quantization)]
         step = sum(tables[0][i] for i in _LOW_FREQUENCIES) / len(_LOW_FREQUENCIES)
-        return step, {"qtables": tables, "subsampling": get_sampling(image)}, False
+        options = {"qtables": tables, "subsampling": get_sampling(image)}
+        codes = np.ascontiguousarray(np.atleast_3d(file.pixels(0, keep_colour=True)))
+    return Picture(codes, _BYTES, None, step, options)
 
 
 def _deep_codes(pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

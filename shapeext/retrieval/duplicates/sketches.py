@@ -1,5 +1,6 @@
 """What is kept of a picture to find its crops, and to dismiss unrelated pictures without reading them."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,18 +11,27 @@ from shapeext.core.geometry import to_edges
 from shapeext.io.images import as_grey
 from shapeext.retrieval.describing.signatures import LENGTH, signature
 from shapeext.retrieval.describing.straighten import straightened
-from shapeext.retrieval.duplicates.keypoints import Keypoints, detect_keypoints, similarities
-from shapeext.retrieval.duplicates.layers import Size, overlap
+from shapeext.retrieval.duplicates.keypoints import (
+    DESCRIPTOR_LENGTH,
+    Keypoints,
+    detect_keypoints,
+    similarities,
+)
+from shapeext.retrieval.duplicates.layers import Layer, Size, overlap
 from shapeext.retrieval.duplicates.pictures import resized, thumbnail
 
 SIDE = 128  # of a square with a thumbnail's area
 _MINIATURE, _WAVES = 32, 11  # a glance holds the lowest cosine waves of a miniature, as pHash does
 GLANCE_LENGTH = _WAVES**2
 LEAST_OVERLAP = 0.6, 0.2  # of the picture that is covered more, and of the other
-_LEAST_GLANCE_CORRELATION = 0.5
-# A picture also searches with these parts of itself, as (side, left, top) in shares of its size and of the
-# room to spare. They resemble its cropped copies; the last drops the corners that turning adds.
-_VIEWS = [(0.8, 0, 0), (0.8, 0, 1), (0.8, 1, 0), (0.8, 1, 1), (0.8, 0.5, 0.5), (0.6, 0.5, 0.5)]
+_LEAST_GLANCE_CORRELATION, _SAME_FRAME = 0.5, 0.8
+# A picture also searches with parts of itself, which resemble its crops. Each is a share of the longer and of
+# the shorter side, and a place along the longer. The smallest drops the corners that turning adds.
+_VIEWS = [(0.8, 0.8, 0.5), (0.6, 0.6, 0.5), (0.7, 0.85, 0), (0.7, 0.85, 1)]
+_LEAST_MINIATURE_CORRELATION = 0.6
+_KINDS = "<i4", "<f4", "<f2", "u1", "<f4", "i1", "<f2"  # of the parts of a stored sketch
+_RIM = 2  # of a miniature, where a border shows through
+_INNER = np.pad(np.ones((_MINIATURE - 2 * _RIM,) * 2, bool), _RIM)
 _PLAIN = 0.04  # of the picture's range
 
 # The eight ways of laying one frame on another, as matrices on the unit square.
@@ -42,59 +52,111 @@ _SIGNS = np.array([np.outer(down**_ORDERS, across**_ORDERS) for down in (1, -1) 
 
 @dataclass(frozen=True)
 class Sketch:
-    """`size` is that of the thumbnail in which the keypoints lie, and `views` are signatures of its parts."""
+    """What is stored of a `Thumbnail`, with the signatures of its parts as `views`."""
 
     size: Size
-    glance: np.ndarray
+    glances: np.ndarray
+    frames: np.ndarray
+    miniature: np.ndarray
     keypoints: Keypoints
     views: np.ndarray
 
     def to_bytes(self) -> bytes:
-        counts = np.array([*self.size, len(self.keypoints.frames), len(self.views)], "<i4")
-        halves = np.concatenate([self.glance, self.views.ravel()]).astype("<f2")
-        frames, descriptors = self.keypoints
-        return b"".join(part.tobytes() for part in (counts, frames.astype("<f4"), halves, descriptors))
+        counts = [*self.size, len(self.frames), len(self.keypoints.frames), len(self.views)]
+        parts = counts, self.glances, self.frames, self.miniature, *self.keypoints, self.views
+        return b"".join(np.asarray(part, kind).tobytes() for part, kind in zip(parts, _KINDS, strict=True))
 
     @classmethod
     def from_bytes(cls, blob: bytes) -> "Sketch":
-        width, height, count, views = np.frombuffer(blob, "<i4", 4).tolist()
-        frames = np.frombuffer(blob, "<f4", 4 * count, 16).reshape(count, 4)
-        halves = np.frombuffer(blob, "<f2", GLANCE_LENGTH + views * LENGTH, 16 + frames.nbytes)
-        descriptors = np.frombuffer(blob, np.int8, offset=16 + frames.nbytes + halves.nbytes)
-        keypoints = Keypoints(frames, descriptors.reshape(count, -1 if count else 0))
-        glance = halves[:GLANCE_LENGTH].astype(np.float32)
-        return cls((width, height), glance, keypoints, halves[GLANCE_LENGTH:].reshape(views, LENGTH))
+        width, height, frames, points, views = (counts := np.frombuffer(blob, _KINDS[0], 5)).tolist()
+        shapes = (
+            (frames, GLANCE_LENGTH),
+            (frames, 4),
+            (_MINIATURE,) * 2,
+            (points, 4),
+            (points, DESCRIPTOR_LENGTH),
+            (views, LENGTH),
+        )
+        parts, start = [], counts.nbytes
+        for shape, kind in zip(shapes, _KINDS[1:], strict=True):
+            parts.append(np.ndarray(shape, kind, blob, start))
+            start += parts[-1].nbytes
+        glances, boxes, miniature, places, descriptors, vectors = parts
+        return cls((width, height), glances, boxes, miniature, Keypoints(places, descriptors), vectors)
+
+    def glance_queries(self) -> np.ndarray:
+        """Mirroring is the one turn that often comes with a caption."""
+        return np.concatenate([turned_glances(self.glances[0])[:2], self.glances[1:]])
+
+    def may_match(self, other: "Sketch", edited: bool) -> bool:
+        """Say whether the two might line up, and unless they are `edited`, look alike when they do."""
+        scale, size = np.diag([_MINIATURE, _MINIATURE, 1]), (_MINIATURE, _MINIATURE)
+        for _, pose in rough_poses(self, other):
+            if edited:
+                return True
+            own = Layer(self.miniature.astype(np.float32), 1, size)
+            moved = Layer(other.miniature.astype(np.float32), 1, size).on(
+                own, scale @ pose / np.diag(scale), _RIM
+            )
+            inside = ~np.isnan(moved) & _INNER
+            a, b = (
+                plane[inside] - plane[inside].sum() / max(inside.sum(), 1) for plane in (own.pixels, moved)
+            )
+            if a @ b > _LEAST_MINIATURE_CORRELATION * np.sqrt((a @ a) * (b @ b)):
+                return True
+        return False
 
 
 class Thumbnail:
-    """A sketch without views, of a picture that is at hand, and whose keypoints may never be needed."""
+    """A picture that is at hand, and whose keypoints may never be needed.
+
+    Attributes
+    ----------
+    frames : (1 or 2, 4) float
+        The whole, and then what lies within any plain border, as boxes in the unit square.
+    glances : (1 or 2, GLANCE_LENGTH) float32
+        One for each frame.
+    """
 
     def __init__(self, plane: np.ndarray) -> None:
         self.pixels = thumbnail(plane, SIDE)
         self.size = self.pixels.shape[1], self.pixels.shape[0]
-        glance = (_COSINES @ resized(self.pixels, (_MINIATURE, _MINIATURE)) @ _COSINES.T * _WHITENING).ravel()
-        glance /= 1 + abs(glance) / (
-            glance.std() + np.float32(1e-12)
-        )  # a caption's few strong waves must not rule
-        self.glance = glance / (np.linalg.norm(glance) + np.float32(1e-12))
+        self.miniature = resized(self.pixels, (_MINIATURE, _MINIATURE))
+        self._inside = rows, columns = _inside_border(self.pixels)
+        miniatures, frames = [self.miniature], [(0, 0, *self.size)]
+        if (inner := self.pixels[rows, columns]).size < self.pixels.size:
+            miniatures.append(resized(np.ascontiguousarray(inner), (_MINIATURE, _MINIATURE)))
+            frames.append((columns.start, rows.start, columns.stop, rows.stop))
+        self.glances, self.frames = np.array(list(map(_glance, miniatures))), np.divide(frames, self.size * 2)
 
     @cached_property
     def keypoints(self) -> Keypoints:
-        return detect_keypoints(self.pixels)
+        rows, columns = self._inside  # a border's edge would take the best of them
+        found = detect_keypoints(np.ascontiguousarray(self.pixels[rows, columns]))
+        found.frames[:, :2] += columns.start, rows.start
+        return found
+
+
+def _glance(miniature: np.ndarray) -> np.ndarray:
+    waves = (_COSINES @ miniature @ _COSINES.T * _WHITENING).ravel()
+    waves /= 1 + abs(waves) / (math.sqrt(waves @ waves) / _WAVES + 1e-12)  # a caption's few must not rule
+    return waves / (math.sqrt(waves @ waves) + 1e-12)
 
 
 def read_sketch(path: str) -> bytes:
     grey = as_grey(path, at_least=SIDE)
     small = Thumbnail(grey.astype(np.float32))
     whole = straightened(small.pixels)
-    inner = _without_border(whole)
+    inner = whole[_inside_border(whole)]
     parts = [] if inner.size > 0.95 * whole.size else [inner]
-    height, width = inner.shape
-    for side, left, top in _VIEWS:
-        x, y = int((1 - side) * width * left), int((1 - side) * height * top)
-        parts.append(inner[y : y + round(side * height), x : x + round(side * width)])
+    wide = inner if inner.shape[1] >= inner.shape[0] else inner.T
+    for along, across, place in _VIEWS:
+        height, width = round(across * wide.shape[0]), round(along * wide.shape[1])
+        top, left = (wide.shape[0] - height) // 2, int((wide.shape[1] - width) * place)
+        parts.append(wide[top : top + height, left : left + width])
     views = np.array([view for part in parts if (view := signature(part)).any()]).reshape(-1, LENGTH)
-    return Sketch(small.size, small.glance, small.keypoints, views).to_bytes()
+    miniature = 255 * (small.miniature - small.miniature.min()) / (np.ptp(small.miniature) or 1)
+    return Sketch(small.size, small.glances, small.frames, miniature, small.keypoints, views).to_bytes()
 
 
 def turned_glances(glance: np.ndarray) -> np.ndarray:
@@ -104,16 +166,25 @@ def turned_glances(glance: np.ndarray) -> np.ndarray:
 
 
 def rough_poses(a: Sketch | Thumbnail, b: Sketch | Thumbnail) -> Iterator[tuple[bool, np.ndarray]]:
-    """Yield whether a pose lays whole frames on each other, and the pose, between two unit squares."""
+    """Yield whether two whole frames seem to coincide, and the pose, between two unit squares."""
     # Whole frames come first: they cost little, and need no keypoints, which a smooth picture lacks.
-    correlations = turned_glances(b.glance) @ a.glance
-    if (best := correlations.max()) > _LEAST_GLANCE_CORRELATION:
-        for number in np.argsort(-correlations, kind="stable"):
-            if 1 - correlations[number] < 0.05 + 1.2 * (1 - best):  # a symmetric picture has several
-                yield True, FRAME_POSES[number]
+    correlations = np.array([a.glances @ turned_glances(glance).T for glance in b.glances])
+    other, own = np.unravel_index(correlations.max(axis=2).argmax(), correlations.shape[:2])
+    # Equal margins cancel, and whole frames are more exact.
+    for i, j in dict.fromkeys([(0, 0), (int(own), int(other))]):
+        if (best := (turns := correlations[j, i]).max()) > _LEAST_GLANCE_CORRELATION:
+            for number in np.argsort(-turns, kind="stable"):
+                if 1 - turns[number] < 0.05 + 1.2 * (1 - best):  # a symmetric picture has several
+                    pose = _placing(b.frames[j]) @ FRAME_POSES[number] @ np.linalg.inv(_placing(a.frames[i]))
+                    yield bool(best > _SAME_FRAME and i == j == 0), pose
     for _, pose in sorted(similarities(a.keypoints, b.keypoints), key=lambda found: -found[0]):
         if overlaps_enough(a.size, pose, b.size):
             yield False, np.diag([1 / b.size[0], 1 / b.size[1], 1]) @ pose @ np.diag([*a.size, 1])
+
+
+def _placing(box: np.ndarray) -> np.ndarray:
+    left, top, right, bottom = box.tolist()
+    return np.array([[right - left, 0, left], [0, bottom - top, top], [0, 0, 1]])
 
 
 def overlaps_enough(size: Size, pose: np.ndarray, other: Size) -> bool:
@@ -123,14 +194,11 @@ def overlaps_enough(size: Size, pose: np.ndarray, other: Size) -> bool:
     return max(shares) >= LEAST_OVERLAP[0] and min(shares) >= LEAST_OVERLAP[1]
 
 
-def _without_border(pixels: np.ndarray) -> np.ndarray:
-    plain = _PLAIN * np.ptp(pixels)
-    rows, columns = (np.flatnonzero(np.ptp(pixels, axis) > plain) for axis in (1, 0))
-    if min(len(rows), len(columns)) < 16:
-        return pixels
-    # The outermost line that is left is a blend with the border.
-    return (
-        pixels[rows[0] + 1 : rows[-1], columns[0] + 1 : columns[-1]]
-        if len(rows) * len(columns) < pixels.size
-        else pixels
-    )
+def _inside_border(pixels: np.ndarray) -> tuple[slice, slice]:
+    """Return the rows and columns within any plain bars. The outermost of them are blends, and go too."""
+    inside = []
+    for ranges in (np.ptp(pixels, 1), np.ptp(pixels, 0)):
+        busy = np.flatnonzero(ranges > _PLAIN * ranges.max())
+        has_bars = 16 <= len(busy) < len(ranges)
+        inside.append(slice(int(busy[0]) + 1, int(busy[-1])) if has_bars else slice(0, len(ranges)))
+    return inside[0], inside[1]

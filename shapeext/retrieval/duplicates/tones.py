@@ -15,13 +15,14 @@ from shapeext.retrieval.duplicates.layers import zoom_of
 from shapeext.retrieval.duplicates.pictures import LUMA, Picture
 
 _GREYS = LUMA, (0.2126, 0.7152, 0.0722), (1 / 3, 1 / 3, 1 / 3)  # BT.601, BT.709 and the plain mean
-_PATCH = 8  # coarse pixels
-_PATCHES_ALONG = 11
+_PATCH = 6  # coarse pixels
+_PATCHES_ALONG = 9
 _LEAST_PATCHES = 8
 # A free curve could turn a dark shirt into a light one.
 _GAINS, _GAMMAS, _MOST_OFFSET = (0.38, 2.1), (0.48, 2.1), 90
 _LEAST_TONES = 32  # a few flat colours fit some curve whatever they are
 _PLAIN_GROUND = 0.25
+_GAMMA_PRIOR = 1e-4  # over a narrow range of tones, gain and offset can mimic any gamma
 _SLIGHT = 1.0  # grey levels
 
 
@@ -55,8 +56,10 @@ def fit_toning(pair: Pair, source: Picture, result: Picture) -> Toning:
     if used.sum() < _LEAST_TONES:
         return Toning(None, weights)
     curve = _fit_curve(histograms, levels, means.ravel(), not result.is_deep)
-    gain, _, offset = curve
-    is_plausible = _GAINS[0] < gain < _GAINS[1] and abs(offset) < _MOST_OFFSET
+    ends = levels[used][[0, -1]]
+    (low, high), before_mean = _toned(ends, curve, clips=False), float((histograms @ levels).mean())
+    gain = (high - low) / (ends[1] - ends[0])
+    is_plausible = _GAINS[0] < gain < _GAINS[1] and abs(means.mean() - before_mean) < _MOST_OFFSET
     if source.is_deep or result.is_deep:  # their scale is arbitrary
         is_plausible = gain > 0
     if not is_plausible or abs(_toned(levels, curve, not result.is_deep) - levels)[used].max() < _SLIGHT:
@@ -71,9 +74,9 @@ def _toned(values: np.ndarray, curve: np.ndarray, clips: bool) -> np.ndarray:
 
 
 def _fit_curve(histograms: np.ndarray, levels: np.ndarray, means: np.ndarray, clips: bool) -> np.ndarray:
-    """Return gain, gamma and offset, by robust Gauss-Newton steps."""
+    """Return gain, gamma and offset, by robust Gauss-Newton steps. The first ones hold gamma at 1."""
     curve, weights, units = np.array([1.0, 1.0, 0.0]), np.ones(len(means)), np.array([0.01, 0.01, 1])
-    for number in range(8):
+    for number in range(9):
         toned = _toned(levels, curve, clips)
         slopes = [
             _toned(levels, curve + step, clips) - _toned(levels, curve - step, clips)
@@ -84,10 +87,14 @@ def _fit_curve(histograms: np.ndarray, levels: np.ndarray, means: np.ndarray, cl
         if number > 1:
             weights = 1 / (1 + (errors / (3 * np.median(abs(errors)) + 0.5)) ** 2)
         weighted = np.array(design) / 2 * weights
-        change = np.linalg.solve(weighted @ np.transpose(design) / 2 + 1e-2 * np.eye(3), weighted @ errors)
+        change = np.linalg.solve(
+            weighted @ np.transpose(design) / 2
+            + np.diag([1e-2, 1e9 if number < 3 else _GAMMA_PRIOR * weights.sum(), 1e-2]),
+            weighted @ errors,
+        )
         curve = curve + units * change
         curve[1] = np.clip(curve[1], *_GAMMAS)
-        if number > 1 and abs(change).max() < 0.1:
+        if number > 2 and abs(change).max() < 0.1:
             break
     return curve
 

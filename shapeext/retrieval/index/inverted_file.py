@@ -13,7 +13,7 @@ from shapeext.retrieval.index._codes import Codes
 
 _MOST_EXACT = 20_000
 _CELLS = 2  # times the square root of the count
-_PROBES = 40
+_PROBES = 8, 44, 48  # the least, the number for a radius of 1, which goes by its square, and the most
 _SAMPLES_PER_CELL, _ITERATIONS = 32, 6
 _BATCH = 16384  # queries that share a pass over each cell
 _ROUTED = 1024  # vectors whose products with all centres are held at once
@@ -47,18 +47,19 @@ class InvertedFile:
         def search(start: int) -> None:
             part = slice(start, start + size)
             batch = np.ascontiguousarray(queries[part], np.float32)
-            for (codes, names), chosen in zip(self._cells, self._routes(batch), strict=True):
+            for (codes, names), chosen in zip(self._cells, self._routes(batch, radius), strict=True):
                 codes.improve(batch, chosen, names, labels, skipped[part], rows[part], distances[part])
 
         thread_map(search, range(0, len(queries), size), self._workers)
         return rows, distances
 
-    def _routes(self, queries: np.ndarray) -> list[np.ndarray]:
+    def _routes(self, queries: np.ndarray, radius: float) -> list[np.ndarray]:
         """Return for each cell the numbers of the queries that scan it."""
         numbers = np.arange(len(queries), dtype=np.int64)
         if self._centres is None:
             return [numbers]
-        probes = min(_PROBES, len(self._centres))
+        least, each, most = _PROBES
+        probes = int(min(max(least, each * radius**2), most, len(self._centres)))
         cells = _nearest_centres(self._centres, queries, numbers, probes, 1)
         return [places // probes for places in _by_cell(cells.ravel(), len(self._centres))]
 

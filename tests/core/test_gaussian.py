@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from shapeext.retrieval.describing.filters import gaussian
+from shapeext.core.smoothing import gaussian
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (3, 70), (41, 33)])

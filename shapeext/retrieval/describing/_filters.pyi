@@ -1,3 +1,0 @@
-import numpy as np
-
-def blurred(pixels: np.ndarray, taps: np.ndarray) -> np.ndarray: ...
