@@ -2,11 +2,14 @@
 
 import numpy as np
 
+from libc.math cimport ceil, log2, sqrt
 from libc.stdint cimport int32_t, uint8_t
 
 from shapeext._kernels cimport SX_CELL, Plane, check_memory, kernels
 
 CELL = SX_CELL
+# A residual has 6 times the noise's deviation, and its mean size is the root of 2 / pi of that.
+DEVIATION_PER_RESIDUAL = np.float32((np.pi / 2) ** 0.5 / (6 * CELL**2))
 
 ctypedef fused pixel:
     uint8_t
@@ -85,17 +88,47 @@ def fill_strays(real[:, :] plane, const uint8_t[:, ::1] is_stray, int most):
                         break
 
 
-def cell_statistics(Plane plane, bint with_noise):
-    """Return each cell's greatest step over two pixels and, if asked, the deviation of its noise."""
-    shape = (plane.image.height + SX_CELL - 1) // SX_CELL, (plane.image.width + SX_CELL - 1) // SX_CELL
-    cdef float[:, ::1] steps = np.empty(shape, np.float32), residuals
-    cdef float* wanted = NULL
+def cell_statistics(planes, bint with_noise):
+    """Return, as [plane, row, column], each cell's greatest step and, if asked, its noise's deviation."""
+    cdef Plane plane = planes[0]
+    shape = len(planes), (plane.image.height + SX_CELL - 1) // SX_CELL, (plane.image.width + SX_CELL - 1) // SX_CELL
+    cdef float[:, :, ::1] steps = np.empty(shape, np.float32), residuals
+    cdef int i
     if with_noise:
         residuals = np.empty(shape, np.float32)
-        wanted = &residuals[0, 0]
-    with nogil:
-        check_memory(kernels().cell_statistics(&plane.image, &steps[0, 0], wanted))
-    return steps.base, residuals.base * np.float32((np.pi / 2) ** 0.5 / (6 * CELL**2)) if with_noise else None
+    for i, plane in enumerate(planes):
+        with nogil:
+            check_memory(kernels().cell_statistics(&plane.image, &steps[i, 0, 0],
+                                                   &residuals[i, 0, 0] if with_noise else NULL))
+    return steps.base, residuals.base * DEVIATION_PER_RESIDUAL if with_noise else None
+
+
+def mean_steps(cells_of_octave, const double[:, ::1] boxes, int channels, int most):
+    """Return the mean step of each channel under rows of centre and sides, in up to `most` cells a side."""
+    cdef float[:, ::1] out = np.zeros((boxes.shape[0], channels), np.float32)
+    cdef const float[:, :, ::1] steps
+    cdef double[2] origin = [0, 0]
+    cdef double step = 1, middle, reach, weight, total
+    cdef double[2] low, high
+    cdef int number, current = -1, axis, x, y, channel
+    cdef Py_ssize_t i
+    for i in range(boxes.shape[0]):
+        number = <int>ceil(log2(max(sqrt(boxes[i, 2] * boxes[i, 3]) / (most * SX_CELL), 1)))
+        if number != current:
+            (origin[0], origin[1], step, _, _), steps = cells_of_octave(number)[:2]
+            current = number
+        for axis in range(2):
+            middle = ((boxes[i, axis] - origin[axis]) / step + 0.5) / <int>SX_CELL
+            reach = boxes[i, 2 + axis] / (2 * step * SX_CELL)
+            low[axis] = min(max(middle - reach, 0), steps.shape[2 - axis] - 1)
+            high[axis] = min(max(middle + reach, low[axis] + 0.01), steps.shape[2 - axis])
+        total = (high[0] - low[0]) * (high[1] - low[1])
+        for y in range(<int>low[1], <int>ceil(high[1])):
+            for x in range(<int>low[0], <int>ceil(high[0])):
+                weight = (min(x + 1, high[0]) - max(x, low[0])) * (min(y + 1, high[1]) - max(y, low[1])) / total
+                for channel in range(channels):
+                    out[i, channel] += weight * steps[channel, y, x]
+    return out.base
 
 
 def rank_filter(cells, int rank):

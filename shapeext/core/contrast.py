@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shapeext.core._image import CELL, cell_statistics, halved, rank_filter
+from shapeext.core._image import CELL, cell_statistics, halved, mean_steps, rank_filter
 from shapeext.core.geometry import to_edges
 from shapeext.core.scale_space import Grid, Pyramid
 
@@ -19,6 +19,7 @@ from shapeext.core.scale_space import Grid, Pyramid
 # Edges and texture only ever add to the estimate of noise, so a lower rank is nearer the truth.
 _CONTRAST_RANK, _NOISE_RANK = 2, 1
 _NOISE_BIAS = 0.87  # what that rank gives for pure noise
+_BOX_CELLS = 8  # along a box, at most
 
 
 class Cells(NamedTuple):
@@ -27,9 +28,9 @@ class Cells(NamedTuple):
     Attributes
     ----------
     steps
-        The greatest difference over two pixels in any channel. Slow changes of light add little to it.
+        For each channel, the greatest difference over two pixels. Slow changes of light add little to it.
     contrast
-        The typical step in the 5 x 5 cells around.
+        The typical step, in any channel, of the 5 x 5 cells around.
     noise, chroma_noise
         The deviation of the noise in the image's own pixels. A grey image has None for the second.
     """
@@ -57,11 +58,10 @@ class LocalStatistics:
         """Return the cells of the octave that is nearest `step`. Thin lines fade as the step grows."""
         return self._octave(max(round(math.log2(step) - 1e-6), 0))
 
-    def contrast_at(self, points: np.ndarray, step: float) -> np.ndarray:
-        """Return the contrast round (N, 2) image positions, in the image as it is at `step`."""
-        cells = self.cells(step)
-        columns, rows = cells.places(points).clip(0, np.subtract(cells.contrast.shape[::-1], 1)).astype(int).T
-        return cells.contrast[rows, columns]
+    def box_contrasts(self, centres: np.ndarray, sides: np.ndarray) -> np.ndarray:
+        """Return (N, channels) float32: the mean step in upright boxes, at a resolution that suits each."""
+        rows = np.concatenate([centres, sides], axis=1, dtype=float)
+        return mean_steps(self._octave, rows, len(self._channels), _BOX_CELLS)
 
     def _octave(self, number: int) -> Cells:
         if number not in self._octaves:
@@ -72,21 +72,22 @@ class LocalStatistics:
 
     def _measure(self, number: int) -> Cells:
         octaves = [channel.octave(number) for channel in self._channels]
-        (steps, residuals), *chroma = (cell_statistics(octave.plane, number == 0) for octave in octaves)
-        for chroma_steps, _ in chroma:
-            np.maximum(steps, chroma_steps, out=steps)
+        steps, deviations = cell_statistics([octave.plane for octave in octaves], number == 0)
+        is_colour = len(steps) > 1
         if number == 0:
-            noise = _noise(residuals)
-            chroma_noise = _noise(np.maximum(chroma[0][1], chroma[1][1])) if chroma else None
+            noise, chroma_noise = (
+                _noise(deviations[0]),
+                _noise(deviations[1:].max(axis=0)) if is_colour else None,
+            )
         else:  # Coarse octaves hold more texture than noise.
             finer = self._octave(number - 1)
-            noise, chroma_noise = halved(finer.noise), halved(finer.chroma_noise) if chroma else None
-        return Cells(octaves[0].grid, steps, _contrast(steps), noise, chroma_noise)
+            noise, chroma_noise = halved(finer.noise), halved(finer.chroma_noise) if is_colour else None
+        return Cells(octaves[0].grid, steps, _contrast(steps.max(axis=0)), noise, chroma_noise)
 
 
 def _contrast(steps: np.ndarray) -> np.ndarray:
     return rank_filter(steps, _CONTRAST_RANK)
 
 
-def _noise(residuals: np.ndarray) -> np.ndarray:
-    return rank_filter(residuals, _NOISE_RANK) / np.float32(_NOISE_BIAS)
+def _noise(deviations: np.ndarray) -> np.ndarray:
+    return rank_filter(deviations, _NOISE_RANK) / np.float32(_NOISE_BIAS)

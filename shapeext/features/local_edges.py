@@ -86,10 +86,10 @@ def trace_example(image: PreparedImage, grid: Grid, box: np.ndarray, thresholds:
     """
     cells, window, x, y = _cells_under(image, grid)
     (left, top), (right, bottom) = cells.places(to_points(np.reshape(box, (2, 2)))).clip(0).astype(int)
-    rows, columns = cells.steps.shape
+    rows, columns = cells.contrast.shape
     inside = np.s_[min(top, rows - 1) : bottom + 1, min(left, columns - 1) : right + 1]
     # The weighted median, so that plain ground does not count however much of the box it fills.
-    steps = np.sort(cells.steps[inside], axis=None)
+    steps = np.sort(cells.steps[:, *inside].max(axis=0), axis=None)
     weights = np.cumsum((steps - steps[len(steps) // 10]).clip(0), dtype=float)
     contrast = max(float(steps[weights.searchsorted(weights[-1] / 2)]), _BANDING * image.quantum)
 
@@ -97,7 +97,7 @@ def trace_example(image: PreparedImage, grid: Grid, box: np.ndarray, thresholds:
     noise = np.median(_noise_steps(image, grid, thresholds, cells, inside))
     unit = max(thresholds.high * contrast, min(float(noise), float(ceiling)))
     floors = _chroma_floors(image, grid, thresholds, cells, window, ceiling)
-    units = np.full(cells.steps[window].shape, unit, np.float32)
+    units = np.full(cells.contrast[window].shape, unit, np.float32)
     return _trace(
         image, grid, thresholds, ThresholdCells(units, floors, x, y, _pace(grid, cells)), contrast / unit
     )
@@ -116,7 +116,7 @@ def _cells_under(image: PreparedImage, grid: Grid) -> tuple[Cells, tuple[slice, 
         first = min(max(math.floor(origin - pace), 0), count - 1)
         return slice(first, max(math.floor(origin + pace * samples), first) + 1)
 
-    rows, columns = map(covered, (y, x), (grid.height, grid.width), cells.steps.shape)
+    rows, columns = map(covered, (y, x), (grid.height, grid.width), cells.contrast.shape)
     # Samples often lie exactly between two cells, where rounding must not decide.
     return cells, (rows, columns), x - columns.start + 1e-6, y - rows.start + 1e-6
 

@@ -13,7 +13,7 @@ _TAIL = 0.001  # the share of the pixels, at each end, that the robust range lea
 _FENCE = 4  # in robust ranges: a pixel further out is a stray
 _SPECK, _LINE = 4, 12  # strays among 5 x 5 pixels; a thin line has at least 5
 _MOST_SENTINELS = 3  # at each end
-_MANY_TONES = 16
+_MANY_TONES, _BYTE_RANGE = 16, 256
 _SENTINEL_STEP = 2  # in robust ranges: how far out an area of no data is put, so that its outline stays
 _USUAL_WHITES = (1, 255, 65535)
 
@@ -30,7 +30,8 @@ def without_strays(pixels: np.ndarray, name: object) -> np.ndarray:
     tones = _tones_without_specks(pixels)
     low, high = _without_sentinels(tones)
     span, many = high - low, len(tones) > _MANY_TONES
-    fences = low - _FENCE * span, high + _FENCE * span
+    reach = span * (_FENCE if many else _BYTE_RANGE)  # a drawing's dots may be far from its few other tones
+    fences = low - reach, high + reach
     if span == 0 or (fences[0] <= least and greatest <= fences[1]):
         return pixels
 
@@ -39,7 +40,7 @@ def without_strays(pixels: np.ndarray, name: object) -> np.ndarray:
         is_stray = (plane < np.float64(fences[0])) | (plane > np.float64(fences[1]))
         fill_strays(plane, is_stray.view(np.uint8), _SPECK)
         for sign, edge in ((-1, low), (1, high)):
-            is_beyond = sign * plane > np.float64(sign * edge + _FENCE * span)
+            is_beyond = sign * plane > np.float64(sign * edge + reach)
             values = np.unique(plane[is_beyond])
             if len(values) > _MOST_SENTINELS:  # content, beside which only the largest floats mean no data
                 values = values[abs(values) > max(1e30, 1e10 * abs(edge))]
@@ -108,4 +109,4 @@ def _without_sentinels(tones: list[float]) -> tuple[float, float]:
 def _is_sentinel(value: float, low: float, high: float, many_tones: bool) -> bool:
     """No 8-bit picture, however it is scaled, has a tone that passes this test."""
     gap = max(low - value, value - high) / (high - low)
-    return gap > 1000 or (gap > _MANY_TONES and many_tones and max(abs(value), abs(low), abs(high)) >= 999)
+    return gap > _BYTE_RANGE or (gap > _MANY_TONES and many_tones and max(abs(value), abs(low), abs(high)) >= 999)
