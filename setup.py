@@ -1,4 +1,4 @@
-"""Builds the Cython modules, and the C kernels once per instruction set."""
+"""Builds the Cython modules. The C kernels and the paper's sums are built once per instruction set."""
 
 import os
 import sysconfig
@@ -17,13 +17,14 @@ X86_TARGETS = {
     "avx2": AVX2,
     "avx512": [*AVX2, "-mavx512f", "-mavx512dq", "-mavx512bw", "-mavx512vl"],
 }
-ARM_TARGETS = {"neon": []}
+TARGETS = {"neon": []} if sysconfig.get_platform().endswith(("aarch64", "arm64")) else X86_TARGETS
 # With this variable set, one wheel serves Python 3.11 and every later one.
 ABI3 = bool(os.environ.get("SHAPEEXT_ABI3"))
 # Flags that come last, and so override those above; the sanitizer build uses it.
 FLAGS += os.environ.get("SHAPEEXT_CFLAGS", "").split()
 HEADERS = ["csrc/kernels.h", "shapeext/include/shapeext.h"]
 KERNELS = "shapeext._kernels"
+SUMS = Path("shapeext/features/accumulation")
 DIRECTIVES = {
     "language_level": 3,
     "boundscheck": False,
@@ -42,10 +43,9 @@ class BuildKernels(build_ext):
         if self.compiler.compiler_type == "msvc":
             raise CompileError("shapeext needs the vector extensions of GCC or Clang: see docs/installing.md")
         if extension.name == KERNELS:
-            is_arm = sysconfig.get_platform().endswith(("aarch64", "arm64"))
             extension.extra_objects = [
                 built
-                for target, flags in (ARM_TARGETS if is_arm else X86_TARGETS).items()
+                for target, flags in TARGETS.items()
                 for built in self.compiler.compile(
                     sorted(path.as_posix() for path in Path("csrc").rglob("target.c")),
                     include_dirs=["csrc"],
@@ -57,24 +57,39 @@ class BuildKernels(build_ext):
         super().build_extension(extension)
 
 
-def extension(source):
-    name = ".".join(source.with_suffix("").parts)
-    kernel_files = sorted(path.as_posix() for path in Path("csrc").rglob("*.[ch]"))
-    method_headers = [path.as_posix() for path in Path("csrc", source.parent.name).glob("*.h")]
+def extension(name, sources, depends, flags=()):
     return Extension(
         name,
-        [source.as_posix(), *(["csrc/dispatch.c"] if name == KERNELS else [])],
+        [Path(source).as_posix() for source in sources],
         include_dirs=["csrc", "shapeext/include"],
         define_macros=[("Py_LIMITED_API", "0x030B0000")] if ABI3 else [],
         py_limited_api=ABI3,
-        depends=kernel_files if name == KERNELS else HEADERS + method_headers,
-        extra_compile_args=FLAGS,
+        depends=sorted(Path(path).as_posix() for path in depends),
+        extra_compile_args=[*FLAGS, *flags],
     )
+
+
+def module(source):
+    name = ".".join(source.with_suffix("").parts)
+    if name == KERNELS:
+        return extension(name, [source, "csrc/dispatch.c"], Path("csrc").rglob("*.[ch]"))
+    return extension(name, [source], [*HEADERS, *Path("csrc", source.parent.name).glob("*.h")])
+
+
+def sums(target):
+    """Cython names a module after its source, so each build gets a source that only includes the table."""
+    source = Path("build", "targets", f"_{target}.pyx")
+    if not source.exists():
+        source.parent.mkdir(parents=True, exist_ok=True)
+        source.write_text(f'include "{SUMS.as_posix()}/table.pyx"\n')
+    name = ".".join([*SUMS.parts, source.stem])
+    return extension(name, [source], [*HEADERS, "csrc/vector.h"], TARGETS[target])
 
 
 setup(
     ext_modules=cythonize(
-        [extension(source) for source in sorted(Path("shapeext").rglob("*.pyx"))],
+        [module(source) for source in sorted(Path("shapeext").rglob("*.pyx")) if source.parent != SUMS]
+        + [sums(target) for target in TARGETS],
         compiler_directives=DIRECTIVES,
         build_dir="build/cython",
     ),

@@ -23,6 +23,7 @@ typedef struct {
 } sx_grid;
 
 enum {
+    SX_MOST_TARGETS = 3,
     SX_ROW_PADDING = 16, /* float rows are a multiple of this long, so that whole vectors fit */
     SX_EDGE_MARGIN = 2,  /* pixels that the gradient and thinning consume on each side */
     SX_CELL = 8,         /* pixels along a cell that has one contrast and one noise level */
@@ -131,6 +132,7 @@ typedef struct {
 
 typedef struct {
     const char *name;
+    int rank; /* among the builds for one processor family, from 0 for the plainest */
     const struct sx_category_kernels *category; /* category/category.h */
     const struct sx_rigid_kernels *rigid;       /* rigid/rigid.h */
 
@@ -149,10 +151,6 @@ typedef struct {
     /* edges.c */
     int (*thin)(const sx_level *level, const sx_thresholds *thresholds, uint8_t *weak, uint8_t *strong, ptrdiff_t band_stride);
 
-    /* saliency.c */
-    void (*energy)(const sx_contours *contours, const sx_circle *circle, int16_t *origin, ptrdiff_t stride);
-    void (*entropies)(const sx_contours *contours, const sx_circle *circle, const sx_pixel *pixels, int count, int32_t *out);
-
     /* peaks.c */
     void (*raise_floor)(int16_t *corner, ptrdiff_t stride, int width, int height, int16_t value);
     int (*reach_floor)(const int16_t *bounds, const int16_t *floor, int width, int y, sx_pixel *out);
@@ -160,14 +158,10 @@ typedef struct {
 
     /* neighbours.c */
     int (*neighbours)(const sx_contours *contours, float x, float y, float reach, const sx_neighbours *out);
-    int (*weigh)(const sx_neighbours *near, int count, float radius, float width);
 
     /* ellipses.c */
     void (*rectify)(const sx_neighbours *near, int count, const sx_ellipse *ellipse);
     float (*ellipse_equations)(const sx_neighbours *near, int count, const sx_ellipse *ellipse, float width, float sums[5][6]);
-
-    /* annulus.c */
-    void (*annulus)(const sx_neighbours *near, int count, const sx_annulus *shape, void *scratch, float *bins);
 
     /* distances.c */
     void (*overlaps)(const float *query, const int32_t *bins, int count, const float *block, float *out);

@@ -44,21 +44,3 @@ static int neighbours(const sx_contours *contours, float x, float y, float reach
     }
     return count;
 }
-
-/* Multiplies in the paper's weight w for a circle, turns each gradient to point away from the centre, and keeps
- * only the positions, angles and weights that matter. Returns their number. */
-static int weigh(const sx_neighbours *near, int count, float radius, float width) {
-    const float negligible = 0.05f;
-    int kept = 0;
-    for (int i = 0; i < count; i += LANES) {
-        const vint x = load_int(near->x + i), y = load_int(near->y + i);
-        const vfloat angle = load(near->angle + i), outward = vcos(angle - load(near->bearing + i));
-        const vfloat w = vabs(outward) * vgaussian((load(near->distance + i) - radius) * (1 / width));
-        const vint matters = (w > negligible) & (lane_numbers() < count - i);
-        store_chosen(near->x + kept, x, matters);
-        store_chosen(near->y + kept, y, matters);
-        store_chosen(near->angle + kept, (vint)choose(outward < 0.0f, angle + 0.5f, angle), matters);
-        kept += store_chosen(near->weight + kept, (vint)(w * load(near->weight + i)), matters);
-    }
-    return kept;
-}

@@ -6,11 +6,9 @@
 #include "scale_space.c"
 #include "cells.c"
 #include "edges.c"
-#include "saliency.c"
 #include "peaks.c"
 #include "neighbours.c"
 #include "ellipses.c"
-#include "annulus.c"
 #include "distances.c"
 #include "smoothing.c"
 #include "curvature.c"
@@ -25,6 +23,7 @@ extern const struct sx_rigid_kernels TABLE(sx_rigid_kernels_);
 
 const sx_kernels TABLE(sx_kernels_) = {
     .name = NAME(SX_TARGET),
+    .rank = LANES / 8,
     .category = &TABLE(sx_category_kernels_),
     .rigid = &TABLE(sx_rigid_kernels_),
     .mix_bytes = mix_bytes,
@@ -34,16 +33,12 @@ const sx_kernels TABLE(sx_kernels_) = {
     .cell_statistics = cell_statistics,
     .rank_filter = rank_filter,
     .thin = thin,
-    .energy = energy,
-    .entropies = entropies,
     .raise_floor = raise_floor,
     .reach_floor = reach_floor,
     .rivals = rivals,
     .neighbours = neighbours,
-    .weigh = weigh,
     .rectify = rectify,
     .ellipse_equations = ellipse_equations,
-    .annulus = annulus,
     .overlaps = overlaps,
     .convolve = convolve,
     .curvature = curvature,

@@ -29,6 +29,7 @@
 
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("GCC unroll 32")
+#define MOST_LANES 16
 #define SHORT_LANES (2 * LANES)
 #define TURN 6.28318530717958647692f
 
@@ -82,6 +83,9 @@ INLINE uint32_t short_lane_bits(vshort mask) {
 }
 
 INLINE vfloat splat(float value) { return value - (vfloat){0}; }
+INLINE vint splat_int(int32_t value) { return value + (vint){0}; }
+INLINE vshort splat_short(int16_t value) { return value + (vshort){0}; }
+INLINE four four_of(float a, float b, float c, float d) { return (four){a, b, c, d}; }
 INLINE vfloat to_float(vint v) { return __builtin_convertvector(v, vfloat); }
 INLINE vint truncated(vfloat v) { return __builtin_convertvector(v, vint); }
 INLINE vfloat vabs(vfloat v) { return (vfloat)((vint)v & INT32_MAX); }
@@ -138,11 +142,16 @@ INLINE int store_chosen(void *to, vint values, vint chosen) {
     store_int(to, (vint)_mm512_mask_compress_epi32((__m512i)values, lane_bits(chosen), (__m512i)values));
     return __builtin_popcount(lane_bits(chosen));
 #elif LANES == 8
-    /* Each nibble of `order` is the number of a chosen lane. */
-    static const uint32_t orders[] = {0, 0, 1, 0x10, 2, 0x20, 0x21, 0x210, 3, 0x30, 0x31, 0x310, 0x32, 0x320, 0x321, 0x3210};
-    const uint32_t low = lane_bits(chosen) & 15, high = lane_bits(chosen) >> 4;
-    const uint32_t order = orders[low] | (orders[high] + 0x4444) << 4 * __builtin_popcount(low);
-    const vuint sources = ((vuint){0} + order) >> (vuint)(4 * lane_numbers());
+    /* For each of the 256 choices, the numbers of the chosen lanes, a nibble each. */
+#define LANE_0(order) order, (order) << 4
+#define LANE_1(order) LANE_0(order), LANE_0((order) << 4 | 1)
+#define LANE_2(order) LANE_1(order), LANE_1((order) << 4 | 2)
+#define LANE_3(order) LANE_2(order), LANE_2((order) << 4 | 3)
+#define LANE_4(order) LANE_3(order), LANE_3((order) << 4 | 4)
+#define LANE_5(order) LANE_4(order), LANE_4((order) << 4 | 5)
+#define LANE_6(order) LANE_5(order), LANE_5((order) << 4 | 6)
+    static const uint32_t orders[] = {LANE_6(0u), LANE_6(7u)};
+    const vuint sources = ((vuint){0} + orders[lane_bits(chosen)]) >> (vuint)(4 * lane_numbers());
     store_int(to, (vint)_mm256_permutevar8x32_epi32((__m256i)values, (__m256i)sources));
     return __builtin_popcount(lane_bits(chosen));
 #else
@@ -197,7 +206,8 @@ INLINE int32_t sum_of_lanes(vint v) {
     quad parts[LANES / 4], sum = {0};
     memcpy(parts, &v, sizeof v);
     UNROLL for (int i = 0; i < LANES / 4; i++) sum += parts[i];
-    return (sum[0] + sum[2]) + (sum[1] + sum[3]);
+    sum += (quad){sum[2], sum[3], sum[0], sum[1]};
+    return (sum + (quad){sum[1], sum[0], sum[3], sum[2]})[0];
 }
 
 /* atan2(y, x) in turns, from -1/2 to 1/2, within 2e-6; 0 for (0, 0). */

@@ -7,11 +7,12 @@ from cpython.pycapsule cimport PyCapsule_New
 from cpython.ref cimport Py_DECREF, Py_INCREF
 from libc.stdint cimport int32_t, int64_t
 
-from shapeext._kernels cimport kernels, sx_pixel
+from shapeext._kernels cimport sx_pixel
 from shapeext.api cimport (SHAPEEXT_API_MAJOR, SHAPEEXT_API_MINOR, SHAPEEXT_DESCRIPTOR_SIZE, shapeext_circle,
                            shapeext_edge, shapeext_level)
 from shapeext.features._matching cimport chi_square
 from shapeext.features._saliency cimport LevelSaliency
+from shapeext.features._sums cimport sums
 
 from shapeext.features.descriptors import Annulus
 from shapeext.features.edges import image_contours
@@ -74,7 +75,7 @@ cdef int saliency(const shapeext_level* level, int column, int row, double* ener
 cdef inline void measure(LevelSaliency level, int x, int y, double* energy, double* entropy) noexcept nogil:
     cdef sx_pixel pixel = sx_pixel(x, y)
     cdef int32_t[17] steps
-    kernels().entropies(&level.contours.points, &level.circle.tables, &pixel, 1, steps)
+    sums().entropies(&level.contours.points, &level.circle.tables, &pixel, 1, steps)
     energy[0] = level.bounds[y * level.stride + x] * level.circle.energy_unit
     entropy[0] = steps[0] * level.circle.entropy_unit
 

@@ -4,11 +4,13 @@ from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint32_t, u
 
 cdef extern from "kernels.h" nogil:
     enum:
+        SX_MOST_TARGETS
         SX_ROW_PADDING
         SX_EDGE_MARGIN
         SX_CELL
         SX_BAND
         SX_DIRECTIONS
+        SX_ENERGY_REACH
         SX_FULL_ENTROPY
         SX_KEY_ROW_SHIFT
         SX_KEY_COLUMN_SHIFT
@@ -97,6 +99,7 @@ cdef extern from "kernels.h" nogil:
 
     ctypedef struct sx_kernels:
         const char* name
+        int rank
         const void* category
         const void* rigid
         void (*mix_bytes)(const uint8_t*, ptrdiff_t, const int32_t*, uint8_t*) nogil
@@ -106,16 +109,12 @@ cdef extern from "kernels.h" nogil:
         int (*cell_statistics)(const sx_image*, float*, float*) nogil
         int (*rank_filter)(float*, int, int, int) nogil
         int (*thin)(const sx_level*, const sx_thresholds*, uint8_t*, uint8_t*, ptrdiff_t) nogil
-        void (*energy)(const sx_contours*, const sx_circle*, int16_t*, ptrdiff_t) nogil
-        void (*entropies)(const sx_contours*, const sx_circle*, const sx_pixel*, int, int32_t*) nogil
         void (*raise_floor)(int16_t*, ptrdiff_t, int, int, int16_t) nogil
         int (*reach_floor)(const int16_t*, const int16_t*, int, int, sx_pixel*) nogil
         int (*rivals)(const int16_t*, ptrdiff_t, sx_pixel, int, int, int16_t, sx_pixel*) nogil
         int (*neighbours)(const sx_contours*, float, float, float, const sx_neighbours*) nogil
-        int (*weigh)(const sx_neighbours*, int, float, float) nogil
         void (*rectify)(const sx_neighbours*, int, const sx_ellipse*) nogil
         float (*ellipse_equations)(const sx_neighbours*, int, const sx_ellipse*, float, float[][6]) nogil
-        void (*annulus)(const sx_neighbours*, int, const sx_annulus*, void*, float*) nogil
         void (*overlaps)(const float*, const int32_t*, int, const float*, float*) nogil
         int (*convolve)(const sx_image*, const float*, int, float*) nogil
         int (*curvature)(
@@ -133,7 +132,12 @@ cdef int check_memory(int status) except -1 nogil
 
 cdef class Memory:
     cdef void* start
+    cdef void* block
+    cdef Py_ssize_t size, capacity
     cdef object array
+    cdef bint is_large
+    cdef void* reserve(self, Py_ssize_t size, bint zeroed) except NULL nogil
+    cdef void trim(self) noexcept nogil
 
 
 cdef Memory allocate(Py_ssize_t size, bint zeroed=*)

@@ -5,7 +5,9 @@ import os
 import numpy as np
 
 cimport cython
-from cpython.buffer cimport PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer
+from cpython.buffer cimport PyBUF_WRITABLE, PyBuffer_FillInfo, PyBuffer_Release, PyObject_GetBuffer
+from libc.stdlib cimport free, malloc
+from libc.string cimport memset
 
 cdef const sx_kernels* active = sx_supported_kernels()[0]
 
@@ -54,22 +56,58 @@ def cache_aligned(array):
     return copy
 
 
-@cython.final
+cdef enum:
+    LARGE = 4 << 20  # from this many bytes NumPy asks for huge pages
+
+
 @cython.no_gc
 cdef class Memory:
-    """Bytes from a cache line on. A typed memoryview costs several times as much to make."""
+    """Bytes from a cache line on, which can be reserved again and again without the GIL.
+
+    A typed memoryview costs several times as much to make. Large blocks are not kept for reuse: fresh
+    pages cost little beside the work on them, and a level's largest arrays are then not all held at once.
+    """
+
+    def __dealloc__(self):
+        free(self.block)
+
+    def __getbuffer__(self, Py_buffer* view, int flags):
+        PyBuffer_FillInfo(view, self, self.start, self.size, False, flags)
+
+    cdef void* reserve(self, Py_ssize_t size, bint zeroed) except NULL nogil:
+        """Return room for `size` bytes. What was there before is lost."""
+        cdef Py_buffer view
+        self.trim()
+        self.size = size
+        if size >= LARGE:
+            with gil:
+                self.array = (np.zeros if zeroed else np.empty)(size + 64, np.uint8)
+                PyObject_GetBuffer(self.array, &view, PyBUF_WRITABLE)
+                self.start, self.is_large = cache_line(view.buf), True
+                PyBuffer_Release(&view)
+            return self.start
+        if self.block == NULL or size > self.capacity:
+            free(self.block)
+            self.block, self.capacity = malloc(size + 64), size
+            check_memory(-(self.block == NULL))
+        self.start = cache_line(self.block)
+        return memset(self.start, 0, size) if zeroed else self.start
+
+    cdef void trim(self) noexcept nogil:
+        """Say that the bytes are no longer needed."""
+        if self.is_large:
+            self.start, self.size, self.is_large = NULL, 0, False
+            with gil:
+                self.array = None
 
 
-cdef object empty = np.empty, zeros = np.zeros, BYTE = np.dtype(np.uint8)
+cdef inline void* cache_line(void* start) noexcept nogil:
+    return <char*>start + (-<size_t>start & 63)
 
 
 cdef Memory allocate(Py_ssize_t size, bint zeroed=False):
     cdef Memory memory = Memory.__new__(Memory)
-    cdef Py_buffer view
-    memory.array = (zeros if zeroed else empty)(size + 64, BYTE)  # NumPy asks for huge pages where they pay
-    PyObject_GetBuffer(memory.array, &view, PyBUF_WRITABLE)
-    memory.start = <char*>view.buf + (-<size_t>view.buf & 63)
-    PyBuffer_Release(&view)
+    memory.reserve(size, zeroed)
     return memory
 
 

@@ -91,7 +91,7 @@ def fill_strays(real[:, :] plane, const uint8_t[:, ::1] is_stray, int most):
 def cell_statistics(planes, bint with_noise):
     """Return, as [plane, row, column], each cell's greatest step and, if asked, its noise's deviation."""
     cdef Plane plane = planes[0]
-    shape = len(planes), (plane.image.height + SX_CELL - 1) // SX_CELL, (plane.image.width + SX_CELL - 1) // SX_CELL
+    shape = len(planes), *[(side + CELL - 1) // CELL for side in plane.pixels.shape]
     cdef float[:, :, ::1] steps = np.empty(shape, np.float32), residuals
     cdef int i
     if with_noise:
@@ -125,9 +125,9 @@ def mean_steps(cells_of_octave, const double[:, ::1] boxes, int channels, int mo
         total = (high[0] - low[0]) * (high[1] - low[1])
         for y in range(<int>low[1], <int>ceil(high[1])):
             for x in range(<int>low[0], <int>ceil(high[0])):
-                weight = (min(x + 1, high[0]) - max(x, low[0])) * (min(y + 1, high[1]) - max(y, low[1])) / total
+                weight = (min(x + 1, high[0]) - max(x, low[0])) * (min(y + 1, high[1]) - max(y, low[1]))
                 for channel in range(channels):
-                    out[i, channel] += weight * steps[channel, y, x]
+                    out[i, channel] += weight / total * steps[channel, y, x]
     return out.base
 
 

@@ -17,7 +17,7 @@ from shapeext.core.scale_space import Grid, Pyramid
 
 # Ranks among five. A border or a speck fills at most two cells of five, so the median does not see it.
 # Edges and texture only ever add to the estimate of noise, so a lower rank is nearer the truth.
-_CONTRAST_RANK, _NOISE_RANK = 2, 1
+_MEDIAN, _NOISE_RANK, _GREATEST = 2, 1, 4
 _NOISE_BIAS = 0.87  # what that rank gives for pure noise
 _BOX_CELLS = 8  # along a box, at most
 
@@ -31,6 +31,8 @@ class Cells(NamedTuple):
         For each channel, the greatest difference over two pixels. Slow changes of light add little to it.
     contrast
         The typical step, in any channel, of the 5 x 5 cells around.
+    busiest
+        The greatest `contrast` in the 9 x 9 cells around, which an object lends to its plain surroundings.
     noise, chroma_noise
         The deviation of the noise in the image's own pixels. A grey image has None for the second.
     """
@@ -38,6 +40,7 @@ class Cells(NamedTuple):
     grid: Grid
     steps: np.ndarray
     contrast: np.ndarray
+    busiest: np.ndarray
     noise: np.ndarray
     chroma_noise: np.ndarray | None
 
@@ -82,11 +85,9 @@ class LocalStatistics:
         else:  # Coarse octaves hold more texture than noise.
             finer = self._octave(number - 1)
             noise, chroma_noise = halved(finer.noise), halved(finer.chroma_noise) if is_colour else None
-        return Cells(octaves[0].grid, steps, _contrast(steps.max(axis=0)), noise, chroma_noise)
-
-
-def _contrast(steps: np.ndarray) -> np.ndarray:
-    return rank_filter(steps, _CONTRAST_RANK)
+        contrast = rank_filter(steps.max(axis=0), _MEDIAN)
+        busiest = rank_filter(rank_filter(contrast, _GREATEST), _GREATEST)
+        return Cells(octaves[0].grid, steps, contrast, busiest, noise, chroma_noise)
 
 
 def _noise(deviations: np.ndarray) -> np.ndarray:

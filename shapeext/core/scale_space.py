@@ -89,9 +89,15 @@ class Pyramid:
 
     def smoothed(self, grid: Grid, pole: float) -> np.ndarray:
         """Return the padded rows of the image on `grid`, after Deriche's recursion."""
-        source, plane, _ = self.octave(max(0, math.ceil(math.log2(grid.step) - 1e-9) - 1))
-        x, y = (grid.x - source.x) / source.step, (grid.y - source.y) / source.step
-        return resample(plane, x, y, grid.step / source.step, grid.width, grid.height, pole)
+        plane, place = self.source(grid)
+        return resample(plane, *place, pole)
+
+    def source(self, grid: Grid, margin: int = 0) -> tuple[Plane, tuple[float, float, float, int, int]]:
+        """Return the octave that `grid` is sampled from, and the grid, widened by `margin`, on it."""
+        x, y, step, width, height = grid
+        (left, top, unit, _, _), plane, _ = self.octave(max(0, math.ceil(math.log2(step) - 1e-9) - 1))
+        x, y = (x - margin * step - left) / unit, (y - margin * step - top) / unit
+        return plane, (x, y, step / unit, width + 2 * margin, height + 2 * margin)
 
     def octave(self, number: int) -> Octave:
         """Return the image at a step of ``2**number``."""

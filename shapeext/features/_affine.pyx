@@ -3,14 +3,13 @@
 An ellipse is a row of x, y, radius, angle, p and q, as affine.py describes.
 """
 
-import numpy as np
-
 from libc.math cimport sqrt
+from libc.string cimport memcpy
 
 from shapeext._kernels cimport kernels, sx_neighbours
 from shapeext._solver cimport solve
 from shapeext.features._circles cimport dominant_angle
-from shapeext.features._edges cimport Contours, Neighbourhood
+from shapeext.features._sums cimport sums
 
 cdef enum:
     X, Y, RADIUS, ANGLE, P, Q
@@ -23,26 +22,20 @@ cdef float WIDTHS = 1.3  # wider than the saliency's weight, since the circle is
 cdef double DAMPING = 0.05, PULL = 0.02
 
 
-def fit_ellipses(Contours contours, const double[:, ::1] circles, float locality):
-    """Return (N, 6) ellipses, each climbed to from a row of x, y, radius and angle."""
-    cdef double[:, ::1] ellipses = np.c_[circles, np.zeros((circles.shape[0], 2))]
-    cdef Neighbourhood near = Neighbourhood(REACH * np.max(circles[:, 2], initial=0))
-    cdef Py_ssize_t i
-    cdef int count
-    cdef sx_ellipse frame
-    cdef double* ellipse
-    with nogil:
-        for i in range(circles.shape[0]):
-            ellipse = &ellipses[i, 0]
-            count = kernels().neighbours(&contours.points, ellipse[X], ellipse[Y], REACH * ellipse[RADIUS],
-                                         &near.points)
-            for _ in range(STEPS):
-                climb(&near.points, count, &circles[i, 0], WIDTHS * locality, ellipse)
-            frame = seen_from(ellipse, &circles[i, 0])
-            kernels().rectify(&near.points, count, &frame)
-            count = kernels().weigh(&near.points, count, frame.radius, WIDTHS * locality * frame.radius)
-            ellipse[ANGLE] = dominant_angle(&near.points, count)
-    return ellipses.base
+cdef int fit_ellipse(Neighbourhood near, const sx_contours* contours, float locality,
+                     double* ellipse) except -1 nogil:
+    """Climb from the circle in the first four values to an ellipse."""
+    cdef double[4] circle
+    memcpy(circle, ellipse, sizeof(circle))
+    ellipse[P] = ellipse[Q] = 0
+    cdef int count = near.gather(contours, circle[X], circle[Y], REACH * circle[RADIUS])
+    for _ in range(STEPS):
+        climb(&near.points, count, circle, WIDTHS * locality, ellipse)
+    cdef sx_ellipse frame = seen_from(ellipse, circle)
+    kernels().rectify(&near.points, count, &frame)
+    count = sums().weigh(&near.points, count, frame.radius, WIDTHS * locality * frame.radius)
+    ellipse[ANGLE] = dominant_angle(&near.points, count)
+    return 0
 
 
 cdef double elongation(const double* ellipse) noexcept nogil:
@@ -61,19 +54,19 @@ cdef inline void climb(const sx_neighbours* near, int count, const double* circl
                        double* ellipse) noexcept nogil:
     """One step of least squares for the radius, the centre's x and y, p and q."""
     cdef sx_ellipse now = seen_from(ellipse, circle)
-    cdef float[UNKNOWNS][UNKNOWNS + 1] sums
-    cdef float total = kernels().ellipse_equations(near, count, &now, width, sums) + 1e-6
+    cdef float[UNKNOWNS][UNKNOWNS + 1] equations
+    cdef float total = kernels().ellipse_equations(near, count, &now, width, equations) + 1e-6
     # A short arc fits many ellipses; the pull picks the one nearest the circle that was detected.
     cdef float[UNKNOWNS] back = [circle[RADIUS] / now.radius - 1, -now.x / now.radius, -now.y / now.radius,
                                  -now.p, -now.q]
     cdef int j
     for j in range(UNKNOWNS):
-        sums[j][j] += (DAMPING + PULL) * total
-        sums[j][UNKNOWNS] += PULL * total * back[j]
-    solve(sums[0], UNKNOWNS + 1, UNKNOWNS)
+        equations[j][j] += (DAMPING + PULL) * total
+        equations[j][UNKNOWNS] += PULL * total * back[j]
+    solve(equations[0], UNKNOWNS + 1, UNKNOWNS)
 
-    cdef double growth = sums[0][UNKNOWNS], x = sums[1][UNKNOWNS], y = sums[2][UNKNOWNS]
-    cdef double p = now.p + sums[3][UNKNOWNS], q = now.q + sums[4][UNKNOWNS]
+    cdef double growth = equations[0][UNKNOWNS], x = equations[1][UNKNOWNS], y = equations[2][UNKNOWNS]
+    cdef double p = now.p + equations[3][UNKNOWNS], q = now.q + equations[4][UNKNOWNS]
     cdef double allowed = LONGEST / max(sqrt(p * p + q * q), LONGEST)
     ellipse[X] += now.radius * ((now.m + now.p) * x + now.q * y)
     ellipse[Y] += now.radius * (now.q * x + (now.m - now.p) * y)

@@ -1,10 +1,15 @@
-from shapeext.features._edges cimport Contours, Neighbourhood
+from shapeext._kernels cimport Memory, sx_annulus, sx_contours
+from shapeext.features._edges cimport Neighbourhood
 
 
-cdef class Surroundings:
-    cdef Contours contours
-    cdef const double[:, ::1] circles
-    cdef double reach
-    cdef Neighbourhood near
-    cdef double distance(self, Py_ssize_t row) noexcept nogil
-    cdef int gather(self, Py_ssize_t row) noexcept nogil
+cdef int gather_around(Neighbourhood near, const sx_contours* contours, const double* circle, bint is_ellipse,
+                       double reach) except -1 nogil
+
+
+cdef class AnnulusHistograms:
+    cdef sx_annulus shape
+    cdef readonly int size
+    cdef double inner, ring_width, reach
+    cdef bint oriented
+    cdef int describe(self, Neighbourhood near, const sx_contours* contours, const double* circle,
+                      bint is_ellipse, Memory scratch, float* bins) except -1 nogil

@@ -2,13 +2,9 @@ import numpy as np
 
 from shapeext.features._edges import Contours
 
-def annulus_histograms(
-    contours: Contours,
-    circles: np.ndarray,
-    rings: int,
-    sectors: int,
-    orientations: int,
-    inner: float,
-    outer: float,
-    oriented: bool,
-) -> np.ndarray: ...
+class AnnulusHistograms:
+    size: int
+    def __init__(
+        self, rings: int, sectors: int, orientations: int, inner: float, outer: float, oriented: bool
+    ) -> None: ...
+    def __call__(self, contours: Contours, circles: np.ndarray) -> np.ndarray: ...

@@ -2,58 +2,57 @@
 
 import numpy as np
 
-from libc.math cimport log
+from libc.math cimport M_PI, log
 
-from shapeext._kernels cimport Memory, allocate, kernels, sx_annulus, sx_ellipse
+from shapeext._kernels cimport kernels, sx_ellipse
 from shapeext.features._affine cimport elongation, seen_from
-
-cdef double TURN = 2 * np.pi
-
-
-cdef class Surroundings:
-    """The contour points within `reach` radii of (N, 4) circles, or of (N, 6) ellipses made round."""
-
-    def __cinit__(self, Contours contours not None, const double[:, ::1] circles, double reach):
-        self.contours, self.circles, self.reach = contours, circles, reach
-        cdef double widest = 0
-        cdef Py_ssize_t i
-        for i in range(circles.shape[0]):
-            widest = max(widest, self.distance(i))
-        self.near = Neighbourhood(widest)
-
-    cdef double distance(self, Py_ssize_t row) noexcept nogil:
-        cdef const double* circle = &self.circles[row, 0]
-        return self.reach * circle[2] * (elongation(circle) if self.circles.shape[1] == 6 else 1)
-
-    cdef int gather(self, Py_ssize_t row) noexcept nogil:
-        """Fill `near` for one circle, and return the number of points."""
-        cdef const double* circle = &self.circles[row, 0]
-        cdef int count = kernels().neighbours(&self.contours.points, circle[0], circle[1], self.distance(row),
-                                              &self.near.points)
-        cdef sx_ellipse frame
-        if self.circles.shape[1] == 6:
-            frame = seen_from(circle, circle)
-            kernels().rectify(&self.near.points, count, &frame)
-        return count
+from shapeext.features._edges cimport Contours
+from shapeext.features._sums cimport sums
 
 
-def annulus_histograms(Contours contours, const double[:, ::1] circles, int rings, int sectors,
-                       int orientations, double inner, double outer, bint oriented):
-    """Return (N, rings x sectors x orientations) shares of the points around circles or ellipses.
+cdef int gather_around(Neighbourhood near, const sx_contours* contours, const double* circle, bint is_ellipse,
+                       double reach) except -1 nogil:
+    """Gather and count the points within `reach` radii of a circle, or of an ellipse made round."""
+    cdef double distance = reach * circle[2] * (elongation(circle) if is_ellipse else 1)
+    cdef int count = near.gather(contours, circle[0], circle[1], distance)
+    cdef sx_ellipse frame
+    if is_ellipse:
+        frame = seen_from(circle, circle)
+        kernels().rectify(&near.points, count, &frame)
+    return count
+
+
+cdef class AnnulusHistograms:
+    """Shares of the points around circles or ellipses, in rings x sectors x orientations.
 
     Rings are evenly spaced in log radius from `inner` to `outer` radii, and orientations over half a
     turn. A point is shared linearly between the nearest bins on each axis, and fades out past the
     first and last ring.
     """
-    cdef float[:, ::1] out = np.empty((circles.shape[0], rings * sectors * orientations), np.float32)
-    cdef Memory scratch = allocate(16 * (rings + 1) * sectors * orientations)
-    cdef double ring_width = log(outer / inner) / rings
-    cdef sx_annulus shape = sx_annulus(rings, sectors, orientations, 0, 1 / ring_width, 0)
-    cdef Surroundings around = Surroundings(contours, circles, outer * (outer / inner) ** (0.5 / rings))
-    cdef Py_ssize_t i
-    with nogil:
-        for i in range(circles.shape[0]):
-            shape.log_origin = log(inner * circles[i, 2]) - ring_width / 2
-            shape.turn = circles[i, 3] / TURN if oriented else 0
-            kernels().annulus(&around.near.points, around.gather(i), &shape, scratch.start, &out[i, 0])
-    return out.base
+
+    def __cinit__(self, int rings, int sectors, int orientations, double inner, double outer, bint oriented):
+        self.size, self.inner, self.oriented = rings * sectors * orientations, inner, oriented
+        self.ring_width, self.reach = log(outer / inner) / rings, outer * (outer / inner) ** (0.5 / rings)
+        self.shape = sx_annulus(rings, sectors, orientations, 0, 1 / self.ring_width, 0)
+
+    def __call__(self, Contours contours not None, const double[:, ::1] circles):
+        """Return (N, size) histograms around (N, 4) circles or (N, 6) ellipses."""
+        cdef float[:, ::1] out = np.empty((circles.shape[0], self.size), np.float32)
+        cdef Neighbourhood near = Neighbourhood()
+        cdef Memory scratch = Memory.__new__(Memory)
+        cdef bint is_ellipse = circles.shape[1] == 6
+        cdef Py_ssize_t i
+        with nogil:
+            for i in range(circles.shape[0]):
+                self.describe(near, &contours.points, &circles[i, 0], is_ellipse, scratch, &out[i, 0])
+        return out.base
+
+    cdef int describe(self, Neighbourhood near, const sx_contours* contours, const double* circle,
+                      bint is_ellipse, Memory scratch, float* bins) except -1 nogil:
+        cdef sx_annulus shape = self.shape
+        shape.log_origin = log(self.inner * circle[2]) - self.ring_width / 2
+        shape.turn = circle[3] / (2 * M_PI) if self.oriented else 0
+        cdef int count = gather_around(near, contours, circle, is_ellipse, self.reach)
+        cdef void* slots = scratch.reserve(16 * (self.size + shape.sectors * shape.orientations), False)
+        sums().annulus(&near.points, count, &shape, slots, bins)
+        return 0

@@ -3,10 +3,12 @@
 import numpy as np
 
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
+from libc.string cimport memset
 
 from shapeext._kernels cimport (SX_ANGLE_STEPS, SX_BAND, SX_DIRECTIONS, SX_EDGE_MARGIN,
-                                SX_KEY_COLUMN_SHIFT, SX_KEY_ROW_SHIFT, SX_OFFSET_STEPS, allocate,
-                                check_memory, kernels, sx_level, sx_thresholds)
+                                SX_KEY_COLUMN_SHIFT, SX_KEY_ROW_SHIFT, SX_OFFSET_STEPS, Plane,
+                                check_memory, kernels, sx_level)
+from shapeext.core._scale_space cimport checked_grid, padded_width, sample_rows
 
 
 cdef extern from * nogil:
@@ -25,6 +27,9 @@ cdef double[SX_ANGLE_STEPS] COSINE = np.cos(np.arange(SX_ANGLE_STEPS) * (2 * np.
 
 cdef class Contours:
     """The contour points of one level, packed as ``sx_contours`` describes."""
+
+    def __cinit__(self):
+        self.start_memory, self.point_memory = Memory.__new__(Memory), Memory.__new__(Memory)
 
     def __len__(self):
         return self.count
@@ -52,45 +57,82 @@ cdef class Contours:
 
 
 cdef class Neighbourhood:
-    """Room for the `neighbours` kernel's answer, for circles of up to `reach` pixels."""
+    """The contour points around one position after another."""
 
-    def __cinit__(self, double reach):
-        cdef double area = (2 * reach + 4) * (2 * reach + 2 * SX_BAND + 2)
-        cdef Py_ssize_t room = (<Py_ssize_t>area + 15) // 16 * 16 + SPARE
-        self.memory = allocate(7 * room * sizeof(float), zeroed=True)  # lanes past the end are read too
-        cdef float* x = <float*>self.memory.start
-        self.points = sx_neighbours(x, x + room, x + 2 * room, x + 3 * room, x + 4 * room, x + 5 * room,
-                                    x + 6 * room)
+    def __cinit__(self):
+        self.memory, self.reach = Memory.__new__(Memory), -1
+
+    cdef int gather(self, const sx_contours* contours, double x, double y, double reach) except -1 nogil:
+        """Fill `points` with those within `reach` and a few more, and return their number."""
+        cdef Py_ssize_t room
+        cdef float* first
+        if reach > self.reach:
+            self.reach = 1.25 * reach
+            room = <Py_ssize_t>((2 * self.reach + 4) * (2 * self.reach + 2 * SX_BAND + 2))
+            room = (room + 15) // 16 * 16 + SPARE
+            first = <float*>self.memory.reserve(7 * room * sizeof(float), True)  # spare lanes are read too
+            self.points = sx_neighbours(first, first + room, first + 2 * room, first + 3 * room,
+                                        first + 4 * room, first + 5 * room, first + 6 * room)
+        return kernels().neighbours(contours, x, y, reach, &self.points)
 
 
-def trace(channels, int width, float side, float low, float high, float full, bint weighted, cells=None):
-    """Return the contours of a level's smoothed channels, which have their margin. The first is used up.
+cdef class Tracing:
+    """All that it takes to trace a level, so that this can be done later and without the GIL.
 
-    With `cells`, a `ThresholdCells`, the three magnitudes are multiples of its units. Chroma needs it.
+    `planes` are an octave of each channel. The level lies at (`x`, `y`) on them, in steps of `step`, and
+    has its margin. With `cells`, a `ThresholdCells`, the three magnitudes are multiples of its units.
+    Chroma needs it.
     """
-    cdef float[:, ::1] brightness = channels[0]
-    cdef const float[:, ::1] chroma, units, floors
-    cdef int height = brightness.shape[0] - 2 * SX_EDGE_MARGIN, i
-    cdef sx_level level = sx_level(&brightness[0, 0], [NULL, NULL], brightness.shape[1], width, height, side)
-    cdef sx_thresholds thresholds = sx_thresholds(low, high, full, NULL, NULL, 0, 0, 0, 0, 0)
-    if cells is not None:
-        units, floors, thresholds.x, thresholds.y, thresholds.pace = cells
-        thresholds.units, thresholds.rows, thresholds.columns = &units[0, 0], units.shape[0], units.shape[1]
-        if floors is not None:
-            thresholds.chroma_floors = &floors[0, 0]
-            for i in range(2):
-                chroma = channels[1 + i]
-                level.chroma[i] = &chroma[0, 0]
-    cdef Py_ssize_t across = tiles_along(width), count = tiles_along(height) * across
-    cdef Memory memory = allocate(count * (2 * sizeof(uint64_t) + sizeof(int32_t) + 1), zeroed=True)
-    cdef uint64_t* weak = <uint64_t*>memory.start
-    cdef uint64_t* strong = weak + count
-    cdef int32_t* pending = <int32_t*>(strong + count)
-    with nogil:
-        check_memory(kernels().thin(&level, &thresholds, <uint8_t*>(weak + across + 1),
+
+    def __cinit__(self, planes, double x, double y, double step, int width, int height, float pole,
+                  float side, float low, float high, float full, bint weighted, cells=None):
+        cdef const float[:, ::1] units, floors
+        cdef Plane plane
+        self.planes, self.cells, self.pole, self.side, self.weighted = planes, cells, pole, side, weighted
+        self.grid = checked_grid(x, y, step, width, height)
+        self.thresholds.low, self.thresholds.high, self.thresholds.full = low, high, full
+        for plane in planes[:3]:
+            self.images[self.channels] = plane.image
+            self.channels += 1
+        if cells is not None:
+            units, floors, self.thresholds.x, self.thresholds.y, self.thresholds.pace = cells
+            self.thresholds.units = &units[0, 0]
+            self.thresholds.rows, self.thresholds.columns = units.shape[0], units.shape[1]
+            if self.channels > 1:
+                self.thresholds.chroma_floors = &floors[0, 0]
+
+    def __call__(self):
+        """Return the contours."""
+        cdef Contours contours = Contours()
+        cdef Memory scratch = Memory.__new__(Memory)
+        with nogil:
+            self.run(contours, scratch)
+        return contours
+
+    cdef int run(self, Contours contours, Memory scratch) except -1 nogil:
+        """Smooth, differentiate, thin and threshold."""
+        cdef int width = self.grid.width - 2 * SX_EDGE_MARGIN, height = self.grid.height - 2 * SX_EDGE_MARGIN
+        cdef Py_ssize_t stride = padded_width(self.grid.width), size = stride * self.grid.height
+        cdef Py_ssize_t across = tiles_along(width), count = tiles_along(height) * across
+        cdef Py_ssize_t tile_bytes = count * (2 * sizeof(uint64_t) + 1 + sizeof(int32_t))
+        cdef float* planes = <float*>scratch.reserve(self.channels * size * sizeof(float) + tile_bytes, False)
+        cdef uint64_t* weak = <uint64_t*>memset(planes + self.channels * size, 0, tile_bytes)
+        cdef uint64_t* strong = weak + count
+        cdef int32_t* pending = <int32_t*>(strong + count)
+        cdef sx_level level
+        cdef int i
+        level.brightness, level.stride, level.side = planes, stride, self.side
+        level.width, level.height = width, height
+        for i in range(2):
+            level.chroma[i] = planes + (1 + i) * size if self.thresholds.chroma_floors else NULL
+        for i in range(self.channels):
+            sample_rows(&self.images[i], &self.grid, self.pole, planes + i * size)
+        check_memory(kernels().thin(&level, &self.thresholds, <uint8_t*>(weak + across + 1),
                                     <uint8_t*>(strong + across + 1), 8 * across))
         hysteresis(weak, strong, count, across, pending, <uint8_t*>(pending + count))
-    return pack(strong, <const uint32_t*>level.brightness, level.stride, width, height, weighted)
+        pack(contours, strong, <const uint32_t*>planes, stride, width, height, self.weighted)
+        scratch.trim()
+        return 0
 
 
 def pack_points(pixels, offsets, angles, strengths, *, shape, bint weighted):
@@ -105,7 +147,9 @@ def pack_points(pixels, offsets, angles, strengths, *, shape, bint weighted):
     marks[rows // 8 + 1, rows % 8, columns + 8] = True
     cdef const uint32_t[:, ::1] plane = codes
     cdef const uint64_t[:, ::1] tiles = np.packbits(marks, axis=1, bitorder="little")[:, 0].view(np.uint64)
-    return pack(&tiles[0, 0], &plane[0, 0], width, width, height, weighted)
+    cdef Contours contours = Contours()
+    pack(contours, &tiles[0, 0], &plane[0, 0], width, width, height, weighted)
+    return contours
 
 
 cdef inline Py_ssize_t tiles_along(int pixels) noexcept nogil:
@@ -160,47 +204,46 @@ cdef inline uint64_t count_per_column(uint64_t tile) noexcept nogil:
     return (tile + (tile >> 4)) & 0x0f0f0f0f0f0f0f0fULL
 
 
-cdef Contours pack(const uint64_t* tiles, const uint32_t* plane, Py_ssize_t stride, int width, int height,
-                   bint weighted):
+cdef int pack(Contours contours, const uint64_t* tiles, const uint32_t* plane, Py_ssize_t stride, int width,
+              int height, bint weighted) except -1 nogil:
     """List the marked pixels. Taking a tile's bits from the lowest up gives the kernels' order."""
-    cdef Contours contours = Contours.__new__(Contours)
     cdef Py_ssize_t across = tiles_along(width), bands = tiles_along(height) - 2, band
-    contours.start_memory = allocate((bands * (width + 1) + 8) * sizeof(int32_t))
-    cdef int32_t* starts = <int32_t*>contours.start_memory.start
+    cdef Py_ssize_t size = (bands * (width + 1) + 8) * sizeof(int32_t)
+    cdef int32_t* starts = <int32_t*>contours.start_memory.reserve(size, False)
     cdef int32_t count = 0, left, column, bit, i
     cdef uint64_t tile, running
-    with nogil:
-        for band in range(bands):
-            starts[band * (width + 1)] = count
-            for left in range(0, width, 8):
-                running = count_per_column(tiles[(band + 1) * across + left // 8 + 1]) * TOP_ROW
-                for column in range(8):  # the next band rewrites what passes the end of this one
-                    starts[band * (width + 1) + left + column + 1] = count + (running >> 8 * column & 255)
-                count += running >> 56
+    for band in range(bands):
+        starts[band * (width + 1)] = count
+        for left in range(0, width, 8):
+            running = count_per_column(tiles[(band + 1) * across + left // 8 + 1]) * TOP_ROW
+            for column in range(8):  # the next band rewrites what passes the end of this one
+                starts[band * (width + 1) + left + column + 1] = count + (running >> 8 * column & 255)
+            count += running >> 56
 
-    contours.point_memory = allocate(2 * (count + SPARE) * sizeof(uint32_t), zeroed=True)
-    cdef uint32_t* keys = <uint32_t*>contours.point_memory.start
+    size = 2 * (count + SPARE) * sizeof(uint32_t)
+    cdef uint32_t* keys = <uint32_t*>contours.point_memory.reserve(size, False)
     cdef uint32_t* codes = keys + count + SPARE
     cdef uint32_t code, direction, steps = SX_ANGLE_STEPS // SX_DIRECTIONS
+    memset(keys + count, 0, SPARE * sizeof(uint32_t))
+    memset(codes + count, 0, SPARE * sizeof(uint32_t))
     contours.points, contours.count = sx_contours(width, height, weighted, starts, keys, codes), count
-    with nogil:
-        count = 0
-        for band in range(bands):
-            for left in range(0, width, 8):
-                tile = tiles[(band + 1) * across + left // 8 + 1]
-                if left + AHEAD < width:  # a large level has left the cache by now
-                    for bit in range(left // 8 % 2, min(SX_BAND, height - band * SX_BAND), 2):
-                        prefetch(plane + (band * SX_BAND + bit) * stride + left + AHEAD)
-                while tile:
-                    bit = lowest_bit(tile)
-                    tile &= tile - 1
-                    column = left + (bit >> 3)
-                    codes[count] = plane[(band * SX_BAND + (bit & 7)) * stride + column]
-                    keys[count] = <uint32_t>column << SX_KEY_COLUMN_SHIFT | (bit & 7) << SX_KEY_ROW_SHIFT
-                    count += 1
-        for i in range(count):
-            # Halves round to even, so that a mirror image rounds the same way.
-            code = codes[i]
-            direction = (code + steps // 2 - 1 + code // steps % 2) // steps % SX_DIRECTIONS
-            keys[i] |= (direction & 63) << 1 | direction >> 6
-    return contours
+    count = 0
+    for band in range(bands):
+        for left in range(0, width, 8):
+            tile = tiles[(band + 1) * across + left // 8 + 1]
+            if left + AHEAD < width:  # a large level has left the cache by now
+                for bit in range(left // 8 % 2, min(SX_BAND, height - band * SX_BAND), 2):
+                    prefetch(plane + (band * SX_BAND + bit) * stride + left + AHEAD)
+            while tile:
+                bit = lowest_bit(tile)
+                tile &= tile - 1
+                column = left + (bit >> 3)
+                codes[count] = plane[(band * SX_BAND + (bit & 7)) * stride + column]
+                keys[count] = <uint32_t>column << SX_KEY_COLUMN_SHIFT | (bit & 7) << SX_KEY_ROW_SHIFT
+                count += 1
+    for i in range(count):
+        # Halves round to even, so that a mirror image rounds the same way.
+        code = codes[i]
+        direction = (code + steps // 2 - 1 + code // steps % 2) // steps % SX_DIRECTIONS
+        keys[i] |= (direction & 63) << 1 | direction >> 6
+    return 0

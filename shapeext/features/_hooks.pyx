@@ -8,8 +8,8 @@ from libc.math cimport M_PI, floor
 from libc.stdint cimport INT16_MAX, int16_t, int32_t
 
 from shapeext._kernels cimport SX_FULL_ENTROPY, sx_neighbours
-from shapeext.features._descriptors cimport Surroundings
-from shapeext.features._edges cimport Contours
+from shapeext.features._descriptors cimport gather_around
+from shapeext.features._edges cimport Contours, Neighbourhood
 
 ctypedef double (*PointWeight)(double, double, double, double, void*) noexcept nogil
 ctypedef double (*Combination)(double, double, void*) noexcept nogil
@@ -62,15 +62,16 @@ def bin_points(hook, Contours contours, const double[:, ::1] circles, int size, 
     """Return (N, size) counts around (N, 4) circles or (N, 6) ellipses."""
     cdef Callback call = unwrap(hook)
     cdef float[:, ::1] counts = np.zeros((circles.shape[0], size), np.float32)
-    cdef Surroundings around = Surroundings(contours, circles, reach)
-    cdef sx_neighbours* points = &around.near.points
+    cdef Neighbourhood near = Neighbourhood()
+    cdef sx_neighbours* points = &near.points
     cdef Py_ssize_t i
+    cdef bint is_ellipse = circles.shape[1] == 6
     cdef double radius, turn
     cdef int j
     with nogil:
         for i in range(circles.shape[0]):
             radius, turn = circles[i, 2], circles[i, 3] / (2 * M_PI) if oriented else 0
-            for j in range(around.gather(i)):
+            for j in range(gather_around(near, &contours.points, &circles[i, 0], is_ellipse, reach)):
                 if points.weight[j] > 0 and points.distance[j] <= reach * radius:
                     (<Binning>call.function)(points.distance[j] / radius, radians(points.bearing[j] - turn),
                                              radians(points.angle[j] - turn), points.weight[j],

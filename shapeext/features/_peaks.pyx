@@ -8,42 +8,33 @@ position that gets past it is then compared with its whole window.
 import numpy as np
 
 cimport cython
-from libc.stdint cimport int16_t, int32_t
 
-from shapeext._kernels cimport Memory, allocate, kernels, sx_pixel
-from shapeext.features._saliency cimport LevelSaliency
+from shapeext._kernels cimport kernels
 
 cdef enum:
     WIDEST_WINDOW = 31
 
 
-cdef struct Floors:
-    int16_t* values  # the upper halves of saliencies
-    int width, height
-    Py_ssize_t stride
-
-
 @cython.final
 cdef class Level:
     """The saliency on a grid, and its seeds: the greatest energy of each 8 x 8 block, for first floors."""
-    cdef readonly LevelSaliency saliency
-    cdef readonly object grid
-    cdef double x, y, step
-    cdef Memory memory
-    cdef sx_pixel* seeds
-    cdef int32_t* seed_saliencies
-    cdef int seed_count
 
     def __cinit__(self, LevelSaliency saliency not None, grid):
-        self.saliency, self.x, self.y, self.step = saliency, grid.x, grid.y, grid.step
-        self.grid = grid
-        cdef Py_ssize_t room = (saliency.width // 8 + 1) * <Py_ssize_t>(saliency.height // 8 + 1)
-        self.memory = allocate(room * (sizeof(sx_pixel) + sizeof(int32_t)) + 2 * (saliency.width + 8))
-        self.seeds = <sx_pixel*>self.memory.start
+        self.saliency, self.memory = saliency, Memory.__new__(Memory)
+
+    def __init__(self, saliency, grid):
+        self.sow(grid.x, grid.y, grid.step)
+
+    cdef int sow(self, double x, double y, double step) except -1 nogil:
+        """Place the saliency, as it now is, in the image, and settle its seeds."""
+        cdef Py_ssize_t width = self.saliency.width, room = (width // 8 + 1) * (self.saliency.height // 8 + 1)
+        cdef Py_ssize_t size = room * (sizeof(sx_pixel) + sizeof(int32_t)) + 2 * (width + 8)
+        self.x, self.y, self.step, self.seed_count = x, y, step, 0
+        self.seeds = <sx_pixel*>self.memory.reserve(size, False)
         self.seed_saliencies = <int32_t*>(self.seeds + room)
-        with nogil:
-            self.choose_seeds(<int16_t*>(self.seed_saliencies + room))
-            saliency.settle(self.seeds, self.seed_count, self.seed_saliencies)
+        self.choose_seeds(<int16_t*>(self.seed_saliencies + room))
+        self.saliency.settle(self.seeds, self.seed_count, self.seed_saliencies)
+        return 0
 
     cdef void choose_seeds(self, int16_t* columns) noexcept nogil:
         cdef int width = self.saliency.width, height = self.saliency.height, top, left, x, y
@@ -129,38 +120,43 @@ cdef bint is_maximum(Level finer, Level own, Level coarser, sx_pixel at, int32_t
 
 
 def maxima(Level finer not None, Level own not None, Level coarser not None, int window, int32_t least):
-    """Return (N, 3) rows of x, y and saliency for the maxima on the middle level that reach `least`, and
-    the greatest of those saliencies."""
-    cdef LevelSaliency level = own.saliency
-    cdef int width = level.width, height = level.height, half = window // 2, y, i
-    cdef Memory floor_memory = allocate(2 * height * level.stride)
-    cdef Floors floors = Floors(<int16_t*>floor_memory.start, width, height, level.stride)
-    cdef Memory row_memory = allocate(width * (sizeof(sx_pixel) + sizeof(int32_t)))
-    cdef sx_pixel* pixels = <sx_pixel*>row_memory.start
-    cdef int32_t* values = <int32_t*>(pixels + width)
+    """Return (N, 3) rows of x, y and saliency for the maxima on the middle level that reach `least`."""
+    cdef Memory memory = Memory.__new__(Memory)
+    count = find_peaks(finer, own, coarser, window, least, memory)
+    return np.frombuffer(memory, np.int32, 3 * count).reshape(-1, 3)
+
+
+cdef Py_ssize_t find_peaks(Level finer, Level own, Level coarser, int window, int32_t least,
+                           Memory memory) except -1 nogil:
+    """Put those maxima at the start of `memory`, and return their number."""
+    cdef int width = own.saliency.width, height = own.saliency.height, half = window // 2, y, i
+    cdef Py_ssize_t stride = own.saliency.stride, count = 0, place
     # No two maxima share a window.
-    cdef Py_ssize_t room = (width // (half + 1) + 1) * (height // (half + 1) + 1), count = 0, place
-    cdef int32_t[:, ::1] found = np.empty((room, 3), np.int32)
+    cdef Py_ssize_t room = (width // (half + 1) + 1) * <Py_ssize_t>(height // (half + 1) + 1)
+    cdef Py_ssize_t listed = room * sizeof(Peak) + width * (sizeof(sx_pixel) + sizeof(int32_t))
+    listed += -listed & 63
+    cdef Peak* found = <Peak*>memory.reserve(listed + 2 * height * stride, False)
+    cdef sx_pixel* pixels = <sx_pixel*>(found + room)
+    cdef int32_t* values = <int32_t*>(pixels + width)
+    cdef Floors floors = Floors(<int16_t*>(<char*>found + listed), width, height, stride)
     cdef int16_t lowest = max(least >> 16, 1)
-    cdef int32_t greatest = 0
     cdef sx_pixel at
-    with nogil:
-        for place in range(height * floors.stride):
-            floors.values[place] = lowest
-        finer.raise_floors(own, &floors, half)
-        own.raise_floors(own, &floors, half)
-        coarser.raise_floors(own, &floors, half)
-        for y in range(height + half):
-            for i in range(settle_row(level, &floors, y, pixels, values)):
-                at = pixels[i]
-                if values[i] >> 16 > floors.values[y * floors.stride + at.x]:
-                    raise_floor(&floors, at.x - half, y - half, at.x + half + 1, y + half + 1, values[i])
-            # The row whose window has now been seen whole.
-            for i in range(settle_row(level, &floors, y - half, pixels, values)):
-                if values[i] >= least and is_maximum(finer, own, coarser, pixels[i], values[i], half):
-                    found[count, 0], found[count, 1], found[count, 2] = pixels[i].x, pixels[i].y, values[i]
-                    count, greatest = count + 1, max(greatest, values[i])
-    return found.base[:count].copy(), greatest
+    for place in range(height * stride):
+        floors.values[place] = lowest
+    finer.raise_floors(own, &floors, half)
+    own.raise_floors(own, &floors, half)
+    coarser.raise_floors(own, &floors, half)
+    for y in range(height + half):
+        for i in range(settle_row(own.saliency, &floors, y, pixels, values)):
+            at = pixels[i]
+            if values[i] >> 16 > floors.values[y * stride + at.x]:
+                raise_floor(&floors, at.x - half, y - half, at.x + half + 1, y + half + 1, values[i])
+        # The row whose window has now been seen whole.
+        for i in range(settle_row(own.saliency, &floors, y - half, pixels, values)):
+            if values[i] >= least and is_maximum(finer, own, coarser, pixels[i], values[i], half):
+                found[count] = Peak(pixels[i].x, pixels[i].y, values[i])
+                count += 1
+    return count
 
 
 cdef inline int settle_row(LevelSaliency level, const Floors* floors, int y, sx_pixel* pixels,

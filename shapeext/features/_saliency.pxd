@@ -18,4 +18,6 @@ cdef class LevelSaliency:
     cdef Py_ssize_t stride
     cdef int16_t* bounds
     cdef uint16_t* remainders
+    cdef int measure(self) except -1 nogil
+    cdef void trim(self) noexcept nogil
     cdef void settle(self, const sx_pixel* pixels, int count, int32_t* saliencies) noexcept nogil

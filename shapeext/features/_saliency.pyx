@@ -6,7 +6,8 @@ cimport cython
 from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport log
 
-from shapeext._kernels cimport SX_BAND, SX_DIRECTIONS, SX_FULL_ENTROPY, allocate, kernels
+from shapeext._kernels cimport SX_BAND, SX_DIRECTIONS, SX_FULL_ENTROPY, allocate
+from shapeext.features._sums cimport sums
 
 DIRECTIONS = SX_DIRECTIONS
 
@@ -42,17 +43,30 @@ cdef class LevelSaliency:
     16 bits, and `remainders` the lower.
     """
 
-    def __cinit__(self, Contours contours, Circle circle):
+    def __cinit__(self, Contours contours not None, Circle circle not None):
         self.contours, self.circle = contours, circle
-        self.height, self.width = contours.points.height, contours.points.width
-        cdef int margin = circle.tables.energy_reach
-        self.stride = (self.width + circle.tables.stamp_stride + 63) // 32 * 32
-        self.bound_memory = allocate(2 * (self.height + 2 * margin + SX_BAND) * self.stride, zeroed=True)
-        self.remainder_memory = allocate(2 * self.height * self.stride)
-        self.bounds = <int16_t*>self.bound_memory.start + margin * self.stride + 32
-        self.remainders = <uint16_t*>self.remainder_memory.start
+        self.bound_memory, self.remainder_memory = Memory.__new__(Memory), Memory.__new__(Memory)
+
+    def __init__(self, contours, circle):
         with nogil:
-            kernels().energy(&contours.points, &circle.tables, self.bounds, self.stride)
+            self.measure()
+
+    cdef int measure(self) except -1 nogil:
+        """Start afresh from the energy of the contours as they now are."""
+        self.height, self.width = self.contours.points.height, self.contours.points.width
+        cdef int margin = self.circle.tables.energy_reach
+        self.stride = (self.width + self.circle.tables.stamp_stride + 63) // 32 * 32
+        cdef Py_ssize_t size = 2 * (self.height + 2 * margin + SX_BAND) * self.stride
+        self.bounds = <int16_t*>self.bound_memory.reserve(size, True) + margin * self.stride + 32
+        self.remainders = <uint16_t*>self.remainder_memory.reserve(2 * self.height * self.stride, False)
+        sums().energy(&self.contours.points, &self.circle.tables, self.bounds, self.stride)
+        return 0
+
+    cdef void trim(self) noexcept nogil:
+        self.bound_memory.trim()
+        self.remainder_memory.trim()
+        self.contours.start_memory.trim()
+        self.contours.point_memory.trim()
 
     cdef void settle(self, const sx_pixel* pixels, int count, int32_t* saliencies) noexcept nogil:
         """Give the saliency at each pixel. Threads share what is settled; they can only store the same."""
@@ -71,7 +85,7 @@ cdef class LevelSaliency:
                 unknown[waiting], rows[waiting] = pixels[i], i
                 waiting += bound >= 0
                 i += 1
-            kernels().entropies(&self.contours.points, &self.circle.tables, unknown, waiting, entropies)
+            sums().entropies(&self.contours.points, &self.circle.tables, unknown, waiting, entropies)
             for j in range(waiting):
                 saliencies[rows[j]] *= entropies[j]
                 remember(self, unknown[j].y * self.stride + unknown[j].x, saliencies[rows[j]])
@@ -88,8 +102,7 @@ cdef class LevelSaliency:
             with nogil:
                 for x in range(self.width):
                     row[x], energy[y, x] = sx_pixel(x, y), self.bounds[y * self.stride + x]
-                kernels().entropies(&self.contours.points, &self.circle.tables, row, self.width,
-                                    &entropy[y, 0])
+                sums().entropies(&self.contours.points, &self.circle.tables, row, self.width, &entropy[y, 0])
         return energy.base, entropy.base[:, :self.width]
 
     def replace(self, const int32_t[:, ::1] saliency):

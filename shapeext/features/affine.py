@@ -6,10 +6,6 @@ that circle deformed by [[m + p, q], [q, m - p]], where m gives a determinant of
 
 import numpy as np
 
-from shapeext.features._affine import fit_ellipses
-
-__all__ = ["fit_ellipses", "shape_matrices"]
-
 
 def shape_matrices(rows: np.ndarray) -> np.ndarray:
     """Return the (N, 2, 2) deformations of a level's circles or ellipses."""

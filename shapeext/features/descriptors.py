@@ -7,7 +7,7 @@ import numpy as np
 
 from shapeext.core import checks
 from shapeext.core.records import Record
-from shapeext.features._descriptors import annulus_histograms
+from shapeext.features._descriptors import AnnulusHistograms
 from shapeext.features._edges import Contours
 from shapeext.features._hooks import bin_points
 from shapeext.features.hooks import LowLevelCallable, check_hook
@@ -52,8 +52,13 @@ class Annulus:
         return self.rings * self.sectors * self.orientations
 
     def __call__(self, contours: Contours, circles: np.ndarray) -> np.ndarray:
-        shape = self.rings, self.sectors, self.orientations, self.inner, self.outer
-        return annulus_histograms(contours, circles, *shape, self.oriented)
+        return self.compiled()(contours, circles)
+
+    def compiled(self) -> AnnulusHistograms:
+        """Return the same descriptor in the form that a search calls without the GIL."""
+        return AnnulusHistograms(
+            self.rings, self.sectors, self.orientations, self.inner, self.outer, self.oriented
+        )
 
     def at_angle(self, contours: Contours, circles: np.ndarray, angle: float) -> np.ndarray:
         """Describe the regions as they would be if the image were turned back by `angle`."""
@@ -109,7 +114,7 @@ def _bin(binning: Binning, oriented: bool, contours: Contours, circles: np.ndarr
 
 def _describer(binning: Binning | None, oriented: bool) -> Describe:
     if binning is None:
-        return Annulus(oriented=oriented)
+        return Annulus(oriented=oriented).compiled()
     if not isinstance(binning, Binning):
         raise TypeError(f"binning must be a Binning, not {type(binning).__name__}")
     return partial(_bin, binning, oriented)

@@ -10,7 +10,7 @@ import numpy as np
 from shapeext.core import checks
 from shapeext.core.records import Record
 from shapeext.core.scale_space import Grid, ScaleSpace
-from shapeext.features._edges import MARGIN, Contours, trace
+from shapeext.features._edges import MARGIN, Contours, Tracing
 from shapeext.features.settings import DEFAULT_SETTINGS, RegionSettings, check_settings
 from shapeext.io.images import ImageLike, as_grey
 
@@ -59,15 +59,20 @@ def image_contours(image: ImageLike, scale: float, settings: RegionSettings) -> 
 
 def level_contours(space: ScaleSpace, grid: Grid, settings: RegionSettings) -> Contours:
     """Smooth, differentiate, thin and threshold the image on `grid`."""
+    return level_tracing(space, grid, settings)()
+
+
+def level_tracing(space: ScaleSpace, grid: Grid, settings: RegionSettings) -> Tracing:
+    """Work out the thresholds of a level, and leave the tracing for later."""
     deriche = deriche_filter(settings.alpha)
     step = space.contrast(grid.step) * deriche.step_gain
     # Each of a level's pixels averages step^2 of the image's. The constant stands for rounding errors.
     noise = space.noise * deriche.noise_gain / max(grid.step, 1) + 1e-6
     low, high = (0, 0) if settings.weighted else (settings.low * step, settings.high * step)
     low, high = max(low, _NOISE_LOW * noise), max(high, NOISE_HIGH * noise)
-    smoothed = space.smoothed(grid.widened(MARGIN), deriche.pole)
+    plane, place = space.source(grid, MARGIN)
     full = max(_FULL_STRENGTH * step, 1e-6)
-    return trace([smoothed], grid.width, deriche.side, low, high, full, settings.weighted)
+    return Tracing([plane], *place, deriche.pole, deriche.side, low, high, full, settings.weighted)
 
 
 class DericheFilter(NamedTuple):
@@ -90,4 +95,4 @@ def deriche_filter(alpha: float) -> DericheFilter:
     one_pair = np.array([-pole, 1 + pole**2, -pole]) / (1 - pole) ** 2
     numerator = np.convolve(smoothing, np.convolve(one_pair, one_pair), "same")
     noise_gain = np.linalg.norm(smoothing) * np.linalg.norm(derivative)
-    return DericheFilter(pole, numerator[201], derivative[offsets > 0].sum(), float(noise_gain))
+    return DericheFilter(pole, float(numerator[201]), float(derivative[offsets > 0].sum()), float(noise_gain))

@@ -14,7 +14,7 @@ from shapeext.core.contrast import Cells
 from shapeext.core.geometry import to_points
 from shapeext.core.image import PreparedImage
 from shapeext.core.scale_space import Grid
-from shapeext.features._edges import MARGIN, Contours, trace
+from shapeext.features._edges import MARGIN, Contours, Tracing
 from shapeext.features.edges import NOISE_HIGH, deriche_filter
 from shapeext.features.settings import DEFAULT_SETTINGS
 
@@ -35,12 +35,18 @@ class EdgeThresholds(NamedTuple):
         At 1, noise alone starts no contour. Less keeps fainter edges, and some that are noise.
     alpha
         Sharpness of Deriche's filter; smaller values smooth more.
+    sparing
+        Go by the busiest contrast nearby, so that the faint marks beside an object are left out too.
+    quanta
+        No contour starts at a step of fewer grey levels.
     """
 
-    low: float = 0.2
-    high: float = 0.45
+    low: float = 0.1
+    high: float = 0.33
     noise_share: float = 1.0
     alpha: float = DEFAULT_SETTINGS.alpha
+    sparing: bool = False
+    quanta: float = _BANDING
 
 
 class ThresholdCells(NamedTuple):
@@ -67,13 +73,18 @@ def trace_contours(image: PreparedImage, grid: Grid, thresholds: EdgeThresholds)
     >>> len(points), points[0].round(1).tolist(), normals[0].round().tolist()
     (32, [15.5, 0.0], [1.0, -0.0])
     """
+    return local_tracing(image, grid, thresholds)()
+
+
+def local_tracing(image: PreparedImage, grid: Grid, thresholds: EdgeThresholds) -> Tracing:
+    """Work out the thresholds of `trace_contours`, and leave the tracing for later."""
     cells, window, x, y = _cells_under(image, grid)
     units = np.maximum(
-        np.float32(thresholds.high) * cells.contrast[window],
+        np.float32(thresholds.high) * (cells.busiest if thresholds.sparing else cells.contrast)[window],
         _noise_steps(image, grid, thresholds, cells, window),
     )
     floors = _chroma_floors(image, grid, thresholds, cells, window)
-    return _trace(
+    return _tracing(
         image, grid, thresholds, ThresholdCells(units, floors, x, y, _pace(grid, cells)), 1 / thresholds.high
     )
 
@@ -98,9 +109,9 @@ def trace_example(image: PreparedImage, grid: Grid, box: np.ndarray, thresholds:
     unit = max(thresholds.high * contrast, min(float(noise), float(ceiling)))
     floors = _chroma_floors(image, grid, thresholds, cells, window, ceiling)
     units = np.full(cells.contrast[window].shape, unit, np.float32)
-    return _trace(
+    return _tracing(
         image, grid, thresholds, ThresholdCells(units, floors, x, y, _pace(grid, cells)), contrast / unit
-    )
+    )()
 
 
 def _pace(grid: Grid, cells: Cells) -> float:
@@ -131,7 +142,7 @@ def _noise_steps(
     image: PreparedImage, grid: Grid, thresholds: EdgeThresholds, cells: Cells, window: tuple[slice, slice]
 ) -> np.ndarray:
     gain = NOISE_HIGH * thresholds.noise_share * _noise_gain(grid, thresholds)
-    return np.maximum(np.float32(gain) * cells.noise[window], np.float32(_BANDING * image.quantum))
+    return np.maximum(np.float32(gain) * cells.noise[window], np.float32(thresholds.quanta * image.quantum))
 
 
 def _chroma_floors(
@@ -149,11 +160,11 @@ def _chroma_floors(
     return floors * np.float32(deriche_filter(thresholds.alpha).step_gain)
 
 
-def _trace(
+def _tracing(
     image: PreparedImage, grid: Grid, thresholds: EdgeThresholds, cells: ThresholdCells, full: float
-) -> Contours:
-    deriche = deriche_filter(thresholds.alpha)
-    high = deriche.step_gain
-    smoothed = [channel.smoothed(grid.widened(MARGIN), deriche.pole) for channel in image.channels]
+) -> Tracing:
+    pole, side, high, _ = deriche_filter(thresholds.alpha)
+    planes, (place, *_) = zip(*(channel.source(grid, MARGIN) for channel in image.channels), strict=True)
     low = high * thresholds.low / thresholds.high
-    return trace(smoothed, grid.width, deriche.side, low, high, high * full, False, cells)
+    x, y, step, width, height = place
+    return Tracing(planes, x, y, step, width, height, pole, side, low, high, high * full, False, cells)

@@ -6,8 +6,7 @@ strongest region. Nothing then ties one part of an image to another, so large le
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
-from itertools import pairwise, product
+from itertools import chain, pairwise, product
 from typing import NamedTuple
 
 import numpy as np
@@ -17,10 +16,13 @@ from shapeext.core.image import PreparedImage
 from shapeext.core.scale_space import Grid
 from shapeext.core.workers import thread_map
 from shapeext.features.levels import Describe, Maxima, level_grids, search_levels
-from shapeext.features.local_edges import EdgeThresholds, trace_contours
+from shapeext.features.local_edges import EdgeThresholds, local_tracing
 from shapeext.features.regions import FULL_SALIENCY, Regions, ranked_regions
 from shapeext.features.settings import DEFAULT_SETTINGS, RegionSettings
 
+# Every point counts alike in a descriptor, however faint.
+_THRESHOLDS = EdgeThresholds(sparing=True, quanta=6)
+_LEAST_SCORE = 0.05  # a tenth of a complete circle's, where the paper has a tenth of the strongest
 _TILE_SIDE = 1600  # in the pixels of the finest level that is searched
 _LEVELS_PER_TILE = 8  # each tile traces two more, as neighbours
 _HALO = 8  # in radii: the window of a maximum, its descriptor's reach, and room for the smoothing to settle
@@ -36,11 +38,11 @@ class _Tile(NamedTuple):
 
 def search_locally(
     image: PreparedImage,
-    describe: Describe,
+    describe: Describe | None,
     radius_range: tuple[float, float],
     *,
-    thresholds: EdgeThresholds = EdgeThresholds(),  # noqa: B008 (a tuple)
-    least_score: float = 0.025,
+    thresholds: EdgeThresholds = _THRESHOLDS,
+    least_score: float = _LEAST_SCORE,
     within: np.ndarray | None = None,
     settings: RegionSettings = DEFAULT_SETTINGS,
     workers: int = 1,
@@ -50,26 +52,21 @@ def search_locally(
     Only regions whose centres lie in the box `within` are sought. Of `settings`, the thresholds and the
     cut do not apply.
     """
-    settings, least = replace(settings, cut=0), int(least_score * FULL_SALIENCY)
+    settings, least = replace(settings, cut=0), max(int(least_score * FULL_SALIENCY), 1)
     low, high = (
         ((-1, -1), image.shape[::-1]) if within is None else to_points(np.reshape(within, (2, 2))).tolist()
     )
     tiles = list(_tiles(level_grids(image.brightness, radius_range, settings), low, high))
-    trace = partial(trace_contours, image, thresholds=thresholds)
 
     def search(tile: _Tile) -> Maxima:
-        def select(grid: Grid, peaks: np.ndarray) -> np.ndarray:
-            points = grid.to_image(peaks[:, :2]) + 1e-6  # rounding must not decide who owns a seam
-            return ((points >= tile.low) & (points < tile.high)).all(axis=1)
-
-        halo = _HALO * settings.radius
-        grids = [level.part(tile.low, tile.high, halo) for level in tile.levels]
+        grids = [level.part(tile.low, tile.high, _HALO * settings.radius) for level in tile.levels]
+        tracings = [local_tracing(image, grid, thresholds) for grid in grids]
         shared = workers if len(tiles) == 1 else 1
-        return search_levels(trace, grids, describe, False, settings, shared, select, least)
+        return search_levels(tracings, grids, describe, False, settings, shared, least, tile.low + tile.high)
 
     *columns, descriptions = zip(*thread_map(search, tiles, workers), strict=True)
     circles, saliencies, on_stroke = map(np.concatenate, columns)
-    found = Maxima(circles, saliencies, on_stroke, sum(descriptions, ()))
+    found = Maxima(circles, saliencies, on_stroke, list(chain(*descriptions)))
     return ranked_regions(found, np.ones(len(circles), bool), radius_range)
 
 

@@ -1,16 +1,19 @@
 """Scale-invariant shape regions: the maxima of saliency (Jurie and Schmid, section 2)."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from shapeext.core import checks
 from shapeext.core.records import Record
-from shapeext.core.scale_space import Grid, ScaleSpace
+from shapeext.core.scale_space import ScaleSpace
 from shapeext.core.workers import count_workers
 from shapeext.features._edges import Contours
+from shapeext.features._levels import gather_rows
 from shapeext.features.affine import shape_matrices
-from shapeext.features.edges import level_contours
+from shapeext.features.edges import level_tracing
 from shapeext.features.given_edges import GivenEdges
 from shapeext.features.levels import Describe, Maxima, level_grids, search_levels
 from shapeext.features.settings import DEFAULT_SETTINGS, RegionSettings, check_settings
@@ -76,14 +79,12 @@ def detect_regions(
     workers
         Threads; by default, one per usable core.
     """
-    return search_image(
-        image, _no_description, affine, edges, mask, radius_range, max_count, settings, workers
-    )[0]
+    return search_image(image, None, affine, edges, mask, radius_range, max_count, settings, workers)[0]
 
 
 def search_image(
     image: ImageLike,
-    describe: Describe,
+    describe: Describe | None,
     affine: bool,
     edges: ImageLike | None,
     mask: ImageLike | None,
@@ -109,7 +110,7 @@ def search_image(
 
 def search(
     space: ScaleSpace,
-    describe: Describe,
+    describe: Describe | None,
     *,
     affine: bool = False,
     edges: GivenEdges | None = None,
@@ -120,13 +121,12 @@ def search(
     workers: int = 1,
 ) -> tuple[Regions, np.ndarray]:
     """Return the regions and their descriptions."""
-
-    def trace(grid: Grid) -> Contours:
-        return edges.contours(grid, settings.weighted) if edges else level_contours(space, grid, settings)
-
-    found = search_levels(
-        trace, level_grids(space, radius_range, settings), describe, affine, settings, workers
-    )
+    grids = level_grids(space, radius_range, settings)
+    tracings: list[Callable[[], Contours]] = [
+        partial(edges.contours, grid, settings.weighted) if edges else level_tracing(space, grid, settings)
+        for grid in grids
+    ]
+    found = search_levels(tracings, grids, describe, affine, settings, workers)
     scores = found.saliencies / FULL_SALIENCY
     keep = scores >= settings.cut * scores.max(initial=0)
     if mask is not None:
@@ -146,7 +146,7 @@ def ranked_regions(
     order = np.flatnonzero(keep)[np.argsort(-scores[keep], kind="stable")][:max_count]
     kept = circles[order]
     regions = Regions(kept[:, :2], kept[:, 2], scores[order], kept[:, 3], shape_matrices(kept))
-    return regions, _gather_rows(found.descriptions, order)
+    return regions, gather_rows(found.descriptions, order)
 
 
 def _repeated_strokes(circles: np.ndarray, scores: np.ndarray, on_stroke: np.ndarray) -> list[int]:
@@ -159,17 +159,3 @@ def _repeated_strokes(circles: np.ndarray, scores: np.ndarray, on_stroke: np.nda
     rows = rows[np.argsort(-scores[rows], kind="stable")]
     twins = KDTree(circles[rows, :3]).query_ball_point(circles[rows, :3], 0.1 * circles[rows, 2])
     return [rows[rank] for rank, ranks in enumerate(twins) if min(ranks) < rank]
-
-
-def _gather_rows(parts: tuple[np.ndarray, ...], order: np.ndarray) -> np.ndarray:
-    """Return ``np.concatenate(parts)[order]`` without holding a third copy."""
-    rows = np.empty((len(order) + 1, parts[0].shape[1]), np.float32)  # the last takes all that are left out
-    places = np.full(sum(map(len, parts)), -1)
-    places[order] = np.arange(len(order))
-    for part in parts:
-        rows[places[: len(part)]], places = part, places[len(part) :]
-    return rows[:-1]
-
-
-def _no_description(contours: Contours, circles: np.ndarray) -> np.ndarray:
-    return np.empty((len(circles), 0), np.float32)

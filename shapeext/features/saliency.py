@@ -8,10 +8,10 @@ import numpy as np
 
 from shapeext._kernels import cache_aligned
 from shapeext.core.records import Record
-from shapeext.features._edges import Contours
 from shapeext.features._hooks import combine, weigh_points
 from shapeext.features._saliency import DIRECTIONS, Circle, LevelSaliency
 from shapeext.features.edges import image_contours
+from shapeext.features.hooks import LowLevelCallable
 from shapeext.features.settings import DEFAULT_SETTINGS, RegionSettings
 from shapeext.io.images import ImageLike
 
@@ -42,12 +42,9 @@ def saliency_maps(
     return SaliencyMaps(*map(partial(np.multiply, dtype=np.float32), (energy, entropy, saliency), units))
 
 
-def level_saliency(contours: Contours, circle: Circle, settings: RegionSettings) -> LevelSaliency:
-    """Prepare a level for the search. Nothing bounds a user's combination, so it is evaluated everywhere."""
-    level = LevelSaliency(contours, circle)
-    if settings.combination is not None:
-        level.replace(combine(settings.combination, *level.maps()))
-    return level
+def apply_combination(hook: LowLevelCallable, level: LevelSaliency) -> None:
+    """Nothing bounds a user's combination, so it is evaluated everywhere before a level is searched."""
+    level.replace(combine(hook, *level.maps()))
 
 
 def circle_tables(settings: RegionSettings) -> Circle:

@@ -109,4 +109,6 @@ def _without_sentinels(tones: list[float]) -> tuple[float, float]:
 def _is_sentinel(value: float, low: float, high: float, many_tones: bool) -> bool:
     """No 8-bit picture, however it is scaled, has a tone that passes this test."""
     gap = max(low - value, value - high) / (high - low)
-    return gap > _BYTE_RANGE or (gap > _MANY_TONES and many_tones and max(abs(value), abs(low), abs(high)) >= 999)
+    return gap > _BYTE_RANGE or (
+        gap > _MANY_TONES and many_tones and max(abs(value), abs(low), abs(high)) >= 999
+    )

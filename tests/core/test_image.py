@@ -83,7 +83,7 @@ def test_no_data_takes_the_neighbours_value_or_stays_near_the_range(dtype, value
     scale = np.ptp(image.pixels[:60, :60]) / np.ptp(clean[:60, :60])
     error = (image.pixels - image.pixels[1, 1]) / scale + clean[1, 1] - clean
     assert abs(error[:58]).max() < 4 and abs(error[:, :88]).max() < 4
-    assert 50 < abs(error[64:, 94:]).min() and abs(error).max() < 200
+    assert abs(error[64:, 94:]).min() > 50 and abs(error).max() < 200
     assert (image.tones.white - image.tones.black) / scale == pytest.approx(50, rel=0.15)
 
 

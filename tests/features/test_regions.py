@@ -10,7 +10,8 @@ import shapeext as sx
 from shapeext.core.scale_space import ScaleSpace
 from shapeext.features._peaks import Level, maxima
 from shapeext.features._saliency import LevelSaliency
-from shapeext.features.edges import level_contours
+from shapeext.features.edges import level_contours, level_tracing
+from shapeext.features.levels import search_levels
 from shapeext.features.saliency import circle_tables
 from tests.drawing import blobs, disc
 
@@ -68,7 +69,7 @@ def test_pruning_finds_exactly_the_maxima_of_the_dense_maps(window, instruction_
     levels = [LevelSaliency(level_contours(space, grid, settings), circle_tables(settings)) for grid in grids]
     places = [((grids[1].x - g.x) / g.step, (grids[1].y - g.y) / g.step, 1.1 / g.step) for g in grids]
     dense = [np.multiply(*level.maps(), dtype=np.int64) for level in levels]
-    found, _ = maxima(*map(Level, levels, grids), window, 10**7)
+    found = maxima(*map(Level, levels, grids), window, 10**7)
 
     # Ties go to the finer level, then to reading order.
     dense = [(c << 18) - (i << 16) - np.arange(c.size).reshape(c.shape) for i, c in enumerate(dense)]
@@ -135,3 +136,14 @@ def test_bad_arguments_are_named(options):
 def test_bad_settings_are_named(options):
     with pytest.raises(ValueError, match=next(iter(options))):
         sx.RegionSettings(**options)
+
+
+@pytest.mark.parametrize("workers", [1, 2, 5])
+@pytest.mark.parametrize("failing", [0, 4, 11])
+def test_an_error_on_any_level_ends_the_search_on_every_thread(failing, workers):
+    space, settings = ScaleSpace(data.camera()), sx.RegionSettings()
+    grids = [space.grid(1.1**number) for number in range(12)]
+    tracings = [level_tracing(space, grid, settings) for grid in grids]
+    tracings[failing] = lambda: 1 / 0
+    with pytest.raises(ZeroDivisionError):
+        search_levels(tracings, grids, None, False, settings, workers)

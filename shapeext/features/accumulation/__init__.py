@@ -1,0 +1,1 @@
+"""The paper's sums over contour points. `setup.py` builds `table.pyx` once for each instruction set."""
