@@ -8,7 +8,7 @@ import numpy as np
 from shapeext._kernels import Plane
 from shapeext.core._image import mix
 from shapeext.core.contrast import LocalStatistics
-from shapeext.core.scale_space import Pyramid, ScaleSpace
+from shapeext.core.scale_space import BytePyramid, Pyramid, ScaleSpace
 
 # Y, Cr and Cb of ITU-R BT.601, as weights of G, R - G and B - G. Y equals Pillow's grey.
 _LUMA, _CHROMA = (1, 0.299, 0.114), ((0, 0.5, -0.081312), (0, -0.168736, 0.5))
@@ -62,7 +62,7 @@ class PreparedImage:
     @cached_property
     def brightness(self) -> Pyramid:
         """The first of the `channels`, without the cost of the others."""
-        return Pyramid(Plane(self.grey, self.tones.black, self._gain))
+        return self._pyramid(self.grey, self.tones.black)
 
     @cached_property
     def channels(self) -> tuple[Pyramid, ...]:
@@ -75,7 +75,7 @@ class PreparedImage:
         neutral = _NEUTRAL if self.pixels.dtype == np.uint8 else 0
         # Halves round down, or pure red and blue would pass 255.
         planes = (mix(self.pixels, *weights, neutral - 0.01) for weights in _CHROMA)
-        return self.brightness, *(Pyramid(Plane(plane, neutral, self._gain)) for plane in planes)
+        return self.brightness, *(self._pyramid(plane, neutral) for plane in planes)
 
     @cached_property
     def statistics(self) -> LocalStatistics:
@@ -95,6 +95,11 @@ class PreparedImage:
     @property
     def _gain(self) -> float:
         return 1 / (self.tones.white - self.tones.black)
+
+    def _pyramid(self, plane: np.ndarray, zero: float) -> Pyramid:
+        if plane.dtype == np.uint8:
+            return BytePyramid(plane, zero, self._gain)
+        return Pyramid(Plane(plane, zero, self._gain))
 
     def crop(self, left: int, top: int, right: int, bottom: int) -> "PreparedImage":
         """Return the part within these pixel edges, none of which is negative, with the same `tones`."""

@@ -13,6 +13,7 @@ from shapeext.core._scale_space import contrast_and_noise, resample
 # Enlarging an image multiplies its memory, and kernels hold positions in single precision.
 MAX_LEVEL_PIXELS = 1_000_000_000
 MAX_LEVEL_SIDE = 500_000
+_LARGE_OCTAVE, _STRIP = 4_000_000, 32  # pixels, and the rows that are made at a time
 
 
 class Grid(NamedTuple):
@@ -106,8 +107,32 @@ class Pyramid:
         with self._lock:
             if number not in self._octaves:
                 grid = self.grid(2**number)
-                self._octaves[number] = Octave(grid, Plane(self.sample(grid)), number)
+                self._octaves[number] = Octave(grid, self._stored(grid), number)
         return self._octaves[number]
+
+    def _stored(self, grid: Grid) -> Plane:
+        return Plane(self.sample(grid))
+
+
+class BytePyramid(Pyramid):
+    """A channel of bytes, read as ``(bytes - offset) * gain``, whose large octaves are bytes too.
+
+    Floats would take more memory than the image, to hold less than a grey level.
+    """
+
+    def __init__(self, pixels: np.ndarray, offset: float, gain: float) -> None:
+        super().__init__(Plane(pixels, offset, gain))
+        self._offset, self._gain = offset, gain
+
+    def _stored(self, grid: Grid) -> Plane:
+        if grid.width * grid.height < _LARGE_OCTAVE:
+            return super()._stored(grid)
+        pixels = np.empty((grid.height, grid.width), np.uint8)
+        for top in range(0, grid.height, _STRIP):
+            rows = pixels[top : top + _STRIP]
+            strip = self.sample(grid._replace(y=grid.y + top * grid.step, height=len(rows)))
+            np.rint(strip / np.float32(self._gain) + np.float32(self._offset), out=rows, casting="unsafe")
+        return Plane(pixels, self._offset, self._gain)
 
 
 class ScaleSpace(Pyramid):

@@ -7,6 +7,7 @@ import pytest
 from PIL import Image
 from skimage import data
 
+from shapeext.core import scale_space
 from shapeext.io.preparing import prepare_image
 
 PHOTO = data.astronaut()[:201, 100:331]
@@ -62,6 +63,14 @@ def test_rgb_that_is_grey_counts_as_grey(dtype):
     assert not image.is_colour and len(image.channels) == 1 and np.array_equal(image.pixels, data.coins())
     pixels[-1, -1, 2] += 1
     assert prepare_image(pixels).is_colour
+
+
+def test_large_octaves_in_bytes_differ_by_rounding(monkeypatch):
+    exact = [channel.sample(channel.grid(3)) for channel in prepare_image(PHOTO).channels]
+    monkeypatch.setattr(scale_space, "_LARGE_OCTAVE", 5000)
+    for lean, expected in zip(prepare_image(PHOTO).channels, exact, strict=True):
+        assert [lean.octave(number).plane.pixels.itemsize for number in range(3)] == [1, 1, 4]
+        np.testing.assert_allclose(lean.sample(lean.grid(3)), expected, atol=0.5 / 255)
 
 
 def test_bytes_are_not_copied_and_a_crop_keeps_the_scale():
