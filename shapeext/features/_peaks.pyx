@@ -129,42 +129,59 @@ def maxima(Level finer not None, Level own not None, Level coarser not None, int
 cdef Py_ssize_t find_peaks(Level finer, Level own, Level coarser, int window, int32_t least,
                            Memory memory) except -1 nogil:
     """Put those maxima at the start of `memory`, and return their number."""
-    cdef int width = own.saliency.width, height = own.saliency.height, half = window // 2, y, i
-    cdef Py_ssize_t stride = own.saliency.stride, count = 0, place
+    cdef int width = own.saliency.width, height = own.saliency.height, half = window // 2, y
+    cdef Py_ssize_t stride = own.saliency.stride, count = 0, place, i
     # No two maxima share a window.
     cdef Py_ssize_t room = (width // (half + 1) + 1) * <Py_ssize_t>(height // (half + 1) + 1)
-    cdef Py_ssize_t listed = room * sizeof(Peak) + width * (sizeof(sx_pixel) + sizeof(int32_t))
+    cdef Py_ssize_t ring = half + 1  # rows whose candidates wait until their windows have been seen whole
+    cdef Py_ssize_t listed = room * sizeof(Peak) + ring * width * (sizeof(sx_pixel) + sizeof(int32_t))
     listed += -listed & 63
     cdef Peak* found = <Peak*>memory.reserve(listed + 2 * height * stride, False)
     cdef sx_pixel* pixels = <sx_pixel*>(found + room)
-    cdef int32_t* values = <int32_t*>(pixels + width)
+    cdef int32_t* values = <int32_t*>(pixels + ring * width)
+    cdef int[WIDEST_WINDOW] counts
     cdef Floors floors = Floors(<int16_t*>(<char*>found + listed), width, height, stride)
     cdef int16_t lowest = max(least >> 16, 1)
-    cdef sx_pixel at
     for place in range(height * stride):
         floors.values[place] = lowest
     finer.raise_floors(own, &floors, half)
     own.raise_floors(own, &floors, half)
     coarser.raise_floors(own, &floors, half)
     for y in range(height + half):
-        for i in range(settle_row(own.saliency, &floors, y, pixels, values)):
-            at = pixels[i]
-            if values[i] >> 16 > floors.values[y * stride + at.x]:
-                raise_floor(&floors, at.x - half, y - half, at.x + half + 1, y + half + 1, values[i])
-        # The row whose window has now been seen whole.
-        for i in range(settle_row(own.saliency, &floors, y - half, pixels, values)):
+        if y < height:
+            place = y % ring * width
+            counts[y % ring] = settle_row(own.saliency, &floors, y, half, pixels + place, values + place)
+        if y < half:
+            continue
+        place = (y - half) % ring * width
+        for i in range(place, place + above_floors(&floors, counts[(y - half) % ring], pixels + place,
+                                                   values + place)):
             if values[i] >= least and is_maximum(finer, own, coarser, pixels[i], values[i], half):
                 found[count] = Peak(pixels[i].x, pixels[i].y, values[i])
                 count += 1
     return count
 
 
-cdef inline int settle_row(LevelSaliency level, const Floors* floors, int y, sx_pixel* pixels,
+cdef inline int settle_row(LevelSaliency level, Floors* floors, int y, int half, sx_pixel* pixels,
                            int32_t* saliencies) noexcept nogil:
-    """List the pixels of a row that may reach their floors, with their saliencies."""
-    if not 0 <= y < level.height:
-        return 0
-    cdef int count = kernels().reach_floor(level.bounds + y * level.stride, floors.values + y * floors.stride,
-                                           level.width, y, pixels)
+    """List the pixels of a row that reach their floors, with their saliencies, and raise the floors."""
+    cdef const int16_t* floor = floors.values + y * floors.stride
+    cdef int count = kernels().reach_floor(level.bounds + y * level.stride, floor, level.width, y, pixels)
+    cdef int i, x
     level.settle(pixels, count, saliencies)
+    count = above_floors(floors, count, pixels, saliencies)
+    for i in range(count):
+        x = pixels[i].x
+        if saliencies[i] >> 16 > floor[x]:
+            raise_floor(floors, x - half, y - half, x + half + 1, y + half + 1, saliencies[i])
     return count
+
+
+cdef inline int above_floors(const Floors* floors, int count, sx_pixel* pixels,
+                             int32_t* saliencies) noexcept nogil:
+    """Keep the pixels that reach their floors, without a branch that the processor could not predict."""
+    cdef int kept = 0, i
+    for i in range(count):
+        pixels[kept], saliencies[kept] = pixels[i], saliencies[i]
+        kept += saliencies[i] >> 16 >= floors.values[pixels[i].y * floors.stride + pixels[i].x]
+    return kept

@@ -1,5 +1,6 @@
 """What pixels of more than 8 bits need: hot pixels and no-data values mended, and a range to go by."""
 
+import math
 from itertools import product
 
 import numpy as np
@@ -27,6 +28,8 @@ def without_strays(pixels: np.ndarray, name: object) -> np.ndarray:
     least, greatest = map(float, value_range(pixels, name))
     if pixels.dtype.kind in "iu" and max(-least, greatest) > 2**53 and greatest - least < 2**32:
         return pixels  # float64 cannot tell these apart
+    if not (math.isfinite(least) and math.isfinite(greatest)):
+        return pixels  # nor hold these
     tones = _tones_without_specks(pixels)
     low, high = _without_sentinels(tones)
     span, many = high - low, len(tones) > _MANY_TONES
