@@ -70,6 +70,7 @@ class Search(grouping.Grouping):
         super().__init__(files, SimpleNamespace(run=self.compare), False, False, workers)
 
     def compare(self, tasks):
+        """Answer the comparisons of close files, which are not screened."""
         self._screen([task.files for task in tasks])
         return [b""] * len(tasks)
 
@@ -100,7 +101,7 @@ class Search(grouping.Grouping):
     def scanned(self, pairs):
         """Count the pairs that the same queries would find by an exact scan."""
         count, hit = len(self.signatures), set()
-        by_file = self._glances(np.arange(count))[1]
+        by_file = self._glances(np.arange(count), by_file=True)[1]
         for asker in itertools.chain.from_iterable((2 * pair, 2 * pair + 1) for pair in pairs):
             sketch = self.real[asker]
             for table, queries, (k, radius) in (

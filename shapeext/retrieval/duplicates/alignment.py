@@ -99,13 +99,17 @@ class Pair(NamedTuple):
                 finished(Layer(second, fine_step, fine.size), sigmas[1], to_be_sampled=True),
             )
 
-    def refitted(self, layers: tuple[Layer, Layer]) -> "Pair":
-        """Take other layers of the brightness, and adjust the fit to them."""
-        if (fit := refine(*layers, np.eye(3) if self.is_exact else self.fit.pose, 2)) is None:
-            return self._replace(layers=layers)
+    def refitted(self, coarse: np.ndarray, fine: np.ndarray) -> "Pair":
+        """Take other planes of the brightness, and adjust the fit to them."""
+        layers = self._replace(sigma=SIGMA, evened=0).layers_of(coarse, fine)
+        if (
+            fit := refine(*layers, np.eye(3) if self.is_exact else self.fit.pose, 1 if self.is_exact else 5)
+        ) is None:
+            return self._replace(layers=layers, sigma=SIGMA, evened=0)
         if self.is_exact:
             fit = fit._replace(pose=self.fit.pose, blur=fit.blur - SPLINE_VARIANCE)
-        return self._replace(layers=layers, fit=fit)
+        pair = self._replace(layers=layers, fit=fit, sigma=SIGMA, evened=0)
+        return pair if self.is_exact else _evenly_blurred(pair, coarse, fine) or pair
 
     def pose_from(self, picture: Picture) -> np.ndarray:
         return self.fit.pose if picture is self.coarse else np.linalg.inv(self.fit.pose)
@@ -161,7 +165,7 @@ def exact_pair(coarse: Picture, fine: Picture, pose: np.ndarray, sigma: float = 
     return Pair(coarse, fine, Fit(pose, np.zeros(2), 1, 1), layers, sigma, is_exact=True)
 
 
-def _evenly_blurred(pair: Pair) -> Pair | None:
+def _evenly_blurred(pair: Pair, coarse: np.ndarray, fine: np.ndarray) -> Pair | None:
     """Compare a picture that was blurred or enlarged at the resolution that it really has."""
     for number in range(3):
         if abs(more := float(pair.fit.blur.mean())) < _SLIGHT_BLUR * pair.sigma**2:
@@ -171,7 +175,7 @@ def _evenly_blurred(pair: Pair) -> Pair | None:
         pair = pair._replace(
             evened=evened, sigma=pair.sigma if number else math.sqrt(SIGMA**2 + 2.5 * abs(evened))
         )
-        layers = pair.layers_of(pair.coarse.luma, pair.fine.luma)
+        layers = pair.layers_of(coarse, fine)
         if (fit := refine(*layers, pair.fit.pose)) is None:
             return None
         pair = pair._replace(fit=fit, layers=layers)
@@ -196,7 +200,7 @@ def _align(coarse: Picture, fine: Picture, pose: np.ndarray, is_whole: bool) -> 
             and fit.correlation > _SURE_CORRELATION
             and abs(corners(coarse.size, fit.pose - pose)).max() < 0.7 * zoom_of(pose)
         ):
-            return _evenly_blurred(Pair(coarse, fine, fit, layers))
+            return _evenly_blurred(Pair(coarse, fine, fit, layers), coarse.luma, fine.luma)
     side = math.sqrt(min(math.prod(coarse.size), math.prod(fine.size) / zoom_of(pose) ** 2))
     step = max(1, round(side / _COARSEST))
     while True:
@@ -209,7 +213,7 @@ def _align(coarse: Picture, fine: Picture, pose: np.ndarray, is_whole: bool) -> 
         ):
             return None
         if step == 1:
-            return _evenly_blurred(Pair(coarse, fine, fit, layers))
+            return _evenly_blurred(Pair(coarse, fine, fit, layers), coarse.luma, fine.luma)
         pose, step = fit.pose, max(1, int(step / _LEVEL_RATIO))
 
 

@@ -107,10 +107,10 @@ class Claim:
             return excess
         if excess <= 1 and self.brightness.typical < _LOSSLESS and not is_print:
             return excess
-        remade = self._excess_over_remade()
+        remade = self._excess_over_remade(_INEXACT_EXCESS if is_print else _PHOTOGRAPH_EXCESS)
         return excess if remade is None else remade
 
-    def _excess_over_remade(self) -> float | None:
+    def _excess_over_remade(self, leniency: float) -> float | None:
         """Compare the member with the keeper's likeness of it, if that comes much closer than smoothing."""
         if (remade := remake(self._toned, self.member, self.pose)) is None:
             return None
@@ -122,15 +122,16 @@ class Claim:
             return None
         self._is_reproduced = True
         excess = max(max(found.peak, found.spread) for found in again.differences())
-        return excess if is_exact else excess / _INEXACT_EXCESS
+        return excess if is_exact else excess / leniency
 
     def match_tones(self) -> bool:
         """Give the keeper the member's tones, and say whether that changed any."""
         self.toning = fit_toning(self.pair, self.keeper, self.member)
         if self.toning.tones is None and self.toning.weights == LUMA:
             return False
-        layers = self.pair.layers_of(*self._ordered(self._toned.plane(self.toning.weights), self.member.luma))
-        self.pair = self.pair.refitted(layers)
+        self.pair = self.pair.refitted(
+            *self._ordered(self._toned.plane(self.toning.weights), self.member.luma)
+        )
         vars(self).pop("brightness", None)
         return True
 

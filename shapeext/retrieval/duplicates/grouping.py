@@ -13,7 +13,7 @@ import numpy as np
 
 from shapeext.io.images import image_size
 from shapeext.retrieval.duplicates.candidates import Candidates
-from shapeext.retrieval.duplicates.crowds import LEAST_CROWD, LENGTH, crowds_among, read_marks, read_reference
+from shapeext.retrieval.duplicates.crowds import LEAST_CROWD, Crowd, crowds_among, read_marks, read_reference
 from shapeext.retrieval.duplicates.files import Files
 from shapeext.retrieval.duplicates.groups import Groups, Pair, Screen
 from shapeext.retrieval.duplicates.sketches import (
@@ -28,8 +28,6 @@ CLOSE = 8, 0.3
 VIEWS = 4, 0.8
 GLANCES = 3, 0.8
 _ALIKE = 3, 0.5
-_MARKS = 6
-_MARKS_APART = 0.6  # beyond this share of its own marks, only a file's nearest is compared
 _LARGE_CROWD = 12
 # Files whose sketches are held at once. It is fixed so that groups do not depend on the workers.
 _BATCH = 8192
@@ -46,12 +44,16 @@ class Grouping:
 
     def run(self) -> Groups:
         close = self._join_close()
-        glances, sketched, by_file = self._index_glances()
-        for alike in self._look_alikes(close, glances, sketched, by_file):
+        sketched, by_file = self._glances(
+            np.flatnonzero(self._groups.keepers == np.arange(len(self._files))), by_file=True
+        )
+        glances = self._candidates(by_file, sketched)
+        sets = list(self._look_alikes(close, glances, sketched, by_file))
+        del close, by_file
+        for alike in sets:
             alike, own = self._glances(alike)
             for rows in crowds_among(own.astype(np.float32)):
                 self._join_by_marks(alike[rows])
-        del close, by_file
         self._join_by_sketches(glances)
         return self._groups
 
@@ -67,14 +69,6 @@ class Grouping:
         groups.confirm()
         return links
 
-    def _index_glances(self) -> tuple[Candidates, np.ndarray, np.ndarray]:
-        """Return a search of the keepers' glances, those keepers, and a table of glances by file."""
-        sketched, own = self._glances(np.flatnonzero(self._groups.keepers == np.arange(len(self._files))))
-        by_file = np.zeros((len(self._files), GLANCE_LENGTH), np.float16)
-        by_file[sketched] = own
-        del own
-        return self._candidates(by_file, sketched), sketched, by_file
-
     def _look_alikes(
         self, links: np.ndarray, glances: Candidates, askers: np.ndarray, by_file: np.ndarray
     ) -> Iterator[np.ndarray]:
@@ -84,7 +78,9 @@ class Grouping:
         """
         labels = np.arange(len(self._files))
         while len(askers):
-            found = glances.nearest(by_file[askers], askers, labels, *_ALIKE)[0]
+            found = np.vstack(
+                [glances.nearest(by_file[some], some, labels, *_ALIKE)[0] for some in _batches(askers, 4)]
+            )
             links, askers = np.hstack([links, _links(askers, found)]), askers[found[:, 0] >= 0]
             if links.shape[1] < LEAST_CROWD:
                 return
@@ -94,37 +90,22 @@ class Grouping:
         crowded = crowded[np.lexsort((self._files.ranks[crowded], labels[crowded]))]
         yield from np.split(crowded, np.flatnonzero(np.diff(labels[crowded])) + 1)
 
-    def _join_by_marks(self, crowd: np.ndarray) -> None:
-        reference = max(crowd.tolist(), key=lambda number: _pixel_count(self._files.paths[number]))
-        results = self._tasks.run([Task(read_marks, (number, reference)) for number in crowd.tolist()])
+    def _join_by_marks(self, alike: np.ndarray) -> None:
+        files, groups = self._files, self._groups
+        reference = max(alike.tolist(), key=lambda number: _pixel_count(files.paths[number]))
+        results = self._tasks.run([Task(read_marks, (number, reference)) for number in alike.tolist()])
         read_reference.cache_clear()
-        table = np.frombuffer(b"".join(filter(None, results)), "<f4").reshape(-1, 1 + LENGTH)
-        crowd = crowd[[bool(result) for result in results]]
-        if not len(crowd):
+        if not len(alike := alike[[bool(result) for result in results]]):
             return
-        if len(crowd) > _LARGE_CROWD:
-            self._crowds[crowd[table[:, 0] > 0]] = reference
-        marks = table[:, 1:] - np.median(table[:, 1:], axis=0)
-        sizes = np.linalg.norm(marks, axis=1)
-        candidates = Candidates(
-            marks, np.arange(len(crowd)), self._files.sides[crowd], self._across, self._workers
-        )
-        places = dict(zip(crowd.tolist(), range(len(crowd)), strict=True))
-
-        def propose(numbers: np.ndarray) -> list[list[int]]:
-            own = np.array([places[number] for number in numbers.tolist()])
-            rows, distances = candidates.nearest(marks[own], own, self._groups.keepers[crowd], _MARKS, np.inf)
-            is_near = distances <= np.maximum(_MARKS_APART * sizes[own], 1.1 * distances[:, 0])[:, None]
-            return [
-                crowd[found[near & (found >= 0)]].tolist() for found, near in zip(rows, is_near, strict=True)
-            ]
-
+        crowd = Crowd(alike, list(filter(None, results)), files.sides, self._across, self._workers)
+        if len(alike) > _LARGE_CROWD:
+            self._crowds[alike[crowd.is_lined_up]] = reference
         # A copy too coarse to show its marks clearly belongs to the nearest file, not the first tried.
-        groups, earlier = self._groups, self._groups.keepers[crowd]
-        groups.release(places, may_return=True)
-        self._pursue(crowd, propose)
-        is_free = groups.keepers[crowd] == crowd
-        groups.join(zip(crowd[is_free].tolist(), earlier[is_free].tolist(), strict=True))
+        earlier = groups.keepers[alike]
+        groups.release(alike.tolist(), may_return=True)
+        self._pursue(alike, lambda numbers: crowd.propose(numbers, groups.keepers))
+        is_free = groups.keepers[alike] == alike
+        groups.join(zip(alike[is_free].tolist(), earlier[is_free].tolist(), strict=True))
         groups.confirm()
 
     def _join_by_sketches(self, glances: Candidates) -> None:
@@ -183,23 +164,24 @@ class Grouping:
             self._sketches[number] = Sketch.from_bytes(result) if result else None
         return [self._sketches[number] for number in numbers]
 
-    def _glances(self, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return those of the files that can be read, and their glances."""
-        glances, is_read = np.empty((len(numbers), GLANCE_LENGTH), np.float16), np.zeros(len(numbers), bool)
-        count = 0
-        for rows in _batches(np.arange(len(numbers))):
-            for row, sketch in zip(rows, self._sketch(numbers[rows].tolist()), strict=True):
+    def _glances(self, numbers: np.ndarray, by_file: bool = False) -> tuple[np.ndarray, np.ndarray]:
+        """Return those of the files that can be read, and a row of glances for each, or for every file."""
+        rows = numbers if by_file else np.arange(len(numbers))
+        glances = np.zeros((len(self._files) if by_file else len(numbers), GLANCE_LENGTH), np.float16)
+        is_read = np.zeros(len(numbers), bool)
+        for places in _batches(np.arange(len(numbers))):
+            for place, sketch in zip(places, self._sketch(numbers[places].tolist()), strict=True):
                 if sketch:
-                    glances[count], is_read[row] = sketch.glances[0], True
-                    count += 1
-        return numbers[is_read], glances[:count]
+                    glances[rows[place]], is_read[place] = sketch.glances[0], True
+        return numbers[is_read], glances if by_file else glances[is_read]
 
     def _candidates(self, vectors: np.ndarray, rows: np.ndarray) -> Candidates:
         return Candidates(vectors, rows, self._files.sides, self._across, self._workers)
 
 
-def _batches(numbers: np.ndarray) -> Iterator[np.ndarray]:
-    return (numbers[start : start + _BATCH] for start in range(0, len(numbers), _BATCH))
+def _batches(numbers: np.ndarray, times: int = 1) -> Iterator[np.ndarray]:
+    size = times * _BATCH
+    return (numbers[start : start + size] for start in range(0, len(numbers), size))
 
 
 def _pixel_count(path: str) -> int:
