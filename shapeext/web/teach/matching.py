@@ -22,6 +22,9 @@ _BELOW_THRESHOLD = (
 )
 _MOSTLY = 0.7  # of the smaller box: a match that shares this much with an object of its label is that object
 _SAME_IMAGE = 0.03  # what each earlier question about its image adds to the margin of a match
+# Questions aim this far above the threshold. Right at it many boxes are half on an object, and either answer
+# to those misleads training.
+_AIM = 0.15
 _KEPT_SEARCHES = 256
 
 
@@ -88,15 +91,15 @@ class Matcher:
         return Matches.concatenate([own, found])
 
     def questions(self, lesson: Lesson, images: Iterable[Path], count: int) -> list[Question]:
-        """Return the matches nearest to their thresholds (uncertainty sampling: Lewis and Gale, 1994).
+        """Return doubtful matches (uncertainty sampling: Lewis and Gale, 1994).
 
-        They come in turn from each label and either side of its threshold, and from different images.
+        They come in turn from each label and either side of the aim, and from different images.
         """
         model, queues = self.model(lesson), dict[tuple[str, bool], list]()
         for image in images:
             found = self.matches(lesson, image)
             found = found[(found.boxes[:, 2:] - found.boxes[:, :2]).min(axis=1) > SMALLEST_SIDE]
-            margins, taken = found.scores - _levels(model, found), Counter[tuple[str, bool]]()
+            margins, taken = found.scores - _levels(model, found) - _AIM, Counter[tuple[str, bool]]()
             for row in np.argsort(abs(margins), kind="stable"):
                 side = str(found.labels[row]), bool(margins[row] >= 0)
                 if taken[side] < count:
