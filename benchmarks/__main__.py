@@ -23,6 +23,8 @@ SECTIONS = [
     "stress",
     "parts",
     "part_speed",
+    "inspection",
+    "teaching",
     "spectrum",
     "pipelines",
     "retrieval",

@@ -1,4 +1,4 @@
-"""Measure the clutter statistics that ship in shapeext/recognition/category/background.npz.
+"""Measure the clutter statistics and the mosaic that ship in shapeext/recognition/category/training.
 
 The sources are photographs bundled with scikit-image, all CC0 or in the public domain, and generated
 "dead leaves" images. Run ``python scripts/background.py`` after changing the descriptor or the cells.
@@ -8,17 +8,22 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw
+from shapeext.recognition.category._windows import ORIENTATIONS
+from shapeext.recognition.category.windows import CELL_SAMPLES, Frames
 from skimage import data
 
-from shapeext.core.scale_space import ScaleSpace
 from shapeext.features.regions import search
 from shapeext.io.images import as_grey
-from shapeext.recognition.category import background
-from shapeext.recognition.category._windows import ORIENTATIONS
-from shapeext.recognition.category.model import CategoryModel
-from shapeext.recognition.category.windows import CELL_SAMPLES, Frames, frame_cells
+from shapeext.io.preparing import prepare_image
+from shapeext.recognition.category._hog import CELL_SAMPLES, ORIENTATIONS
+from shapeext.recognition.category.hog import hog_cells
+from shapeext.recognition.category.region_proposer import ANNULUS, REGION_SETTINGS
+from shapeext.recognition.category.training import background
+from shapeext.recognition.frames import Frames
 
 PHOTOGRAPHS = "astronaut camera chelsea coffee coins brick grass gravel rocket text immunohistochemistry"
+CLUTTER = "astronaut camera chelsea coffee rocket brick grass immunohistochemistry text"
+FAINT = 0.05
 REACH = 20  # cells; the covariance is tapered to zero there, which keeps it positive definite
 TILE, MOSAIC = 24, 7
 
@@ -41,20 +46,25 @@ def dead_leaves(seed, side=512):
     return np.asarray(picture.reduce(2))
 
 
-def spaces():
+def pictures():
     images = [as_grey(getattr(data, name)()) for name in PHOTOGRAPHS.split()]
     for image in images + [dead_leaves(seed) for seed in range(5)]:
-        yield ScaleSpace(image)
-        yield ScaleSpace(as_grey(image[:, ::-1]))
+        yield prepare_image(image)
+        yield prepare_image(image[:, ::-1])
 
 
-def cell_maps(space):
+def cell_maps(image):
+    whole = Frames.of_boxes(np.array([[0.0, 0, image.width, image.height]]))
     for step in 2 ** (np.arange(-1, 5) / 2):
-        grid = tuple(int(side / (step * CELL_SAMPLES)) for side in (space.height, space.width))
-        sides = np.array([[space.width, space.height]], float)
-        yield frame_cells(
-            space, Frames((sides - 1) / 2, sides, np.zeros(1)), grid, 0, np.zeros(ORIENTATIONS)
-        )[0]
+        grid = tuple(int(side / (step * CELL_SAMPLES)) for side in image.shape)
+        yield hog_cells(image, whole, grid, 0, CELL_SAMPLES, np.zeros(ORIENTATIONS), FAINT)[0]
+
+
+def clutter():
+    """Return nine photographs side by side."""
+    tiles = [Image.fromarray(getattr(data, name)()).convert("RGB") for name in CLUTTER.split()]
+    tiles = [np.asarray(tile.resize((256, 256), Image.Resampling.LANCZOS)) for tile in tiles]
+    return Image.fromarray(np.vstack([np.hstack(tiles[first : first + 3]) for first in (0, 3, 6)]))
 
 
 def cell_statistics(maps):
@@ -84,11 +94,12 @@ def mosaic(maps):
 
 def main():
     descriptors, maps = [], []
-    for space in spaces():
-        descriptors.append(np.sqrt(search(space, CategoryModel.annulus, settings=CategoryModel.settings)[1]))
-        maps += cell_maps(space)
+    for image in pictures():
+        descriptors.append(np.sqrt(search(image.space, ANNULUS, settings=REGION_SETTINGS)[1]))
+        maps += cell_maps(image)
     descriptors = np.concatenate(descriptors)
     cell_mean, cell_covariance = cell_statistics(maps)
+    clutter().save(Path(background.__file__).with_name("clutter.jpg"), quality=85)
     np.savez_compressed(
         Path(background.__file__).with_suffix(".npz"),
         descriptor_mean=descriptors.mean(axis=0),

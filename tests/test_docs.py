@@ -28,7 +28,7 @@ def test_examples_run(page, tmp_path, monkeypatch):
     subprocess.run([sys.executable, "page.py"], check=True)
     for line in "".join(blocks(page, "sh")).splitlines():
         words = shlex.split(line, comments=True)
-        if words[:1] == ["shapeext"] and "browse" not in words and "--scheduler" not in words:  # those wait
+        if words[:1] == ["shapeext"] and not {"browse", "teach", "--scheduler"} & set(words):  # those wait
             assert main(words[1:]) == 0, line
 
 

@@ -57,7 +57,9 @@ def everything(image, models):
         "descriptors": (features.descriptors, 0.005),
         "spectrum": (sx.shape_spectrum(image), 2e-4),
         "signature": (sx.signature(image), 5e-3),
-        "boxes": (np.concatenate([found.boxes for found in best]), 0.2),
+        # Category edges are cut at a few levels of a byte, so other depths bring other, near hypotheses.
+        "category box": (best[0].boxes, 1.5),
+        "boxes": (np.concatenate([found.boxes for found in best[1:]]), 0.2),
         "scores": (np.concatenate([found.scores for found in best]), 0.01),
     }
 
@@ -67,7 +69,7 @@ def test_every_form_of_a_scene_gives_the_same_results(form, models, tmp_path):
     image = FORMS[form](SCENE, tmp_path)
     before = image.copy() if isinstance(image, np.ndarray) else None
     expected = everything(SCENE, models)
-    assert len(expected["boxes"][0]) == 3
+    assert len(expected["scores"][0]) == 3
     for name, (value, tolerance) in everything(image, models).items():
         np.testing.assert_allclose(value, expected[name][0], atol=tolerance, err_msg=name)
     assert before is None or np.array_equal(image, before)

@@ -13,6 +13,7 @@ ALLOWED = {
     "features": {"core", "io"},
     "recognition": {"core", "io", "features"},
     "retrieval": {"core", "io", "features"},
+    "inspection": {"core", "io", "features", "recognition"},
     "plot": {"core", "io", "features", "recognition", "retrieval", "inspection"},
 }
 
@@ -26,4 +27,7 @@ def test_a_package_imports_only_what_comes_before_it(package):
     text = "\n".join(path.read_text("utf-8") for path in sources)
     imported = set(re.findall(r"^\s*(?:from|import) shapeext(?:\.| import )([a-z]\w*)", text, re.MULTILINE))
     assert package in imported
+    if package == "recognition":  # a rigid model hands `rectify` and `differences` on, importing when called
+        assert not re.search(r"^(?:from|import) shapeext\.inspection", text, re.MULTILINE)
+        imported.discard("inspection")
     assert imported - {package} <= ALLOWED[package]

@@ -4,7 +4,12 @@
 
 #include "kernels.h"
 
+#define SX_PALE 0.05f /* the chroma that counts as half saturated */
+
 enum {
+    SX_CHANNELS = 14, SX_CHANNEL_ORIENTATIONS = 8,
+    SX_CHANNEL_SAMPLES = 4, /* along a side of a cell of channels */
+    SX_VIEWS = 4,           /* filters that slide together */
     SX_ORIENTATIONS = 12, /* of a cell, over half a turn */
     SX_CELL_SAMPLES = 8,  /* along a side of a cell, at most */
     SX_SHIFTS = 5,        /* positions of a template's part, on each axis */
@@ -22,6 +27,11 @@ typedef struct sx_category_kernels {
     void (*correlate)(const float *cells, const sx_layout *layout, const float *weights, float *out);
     float (*flex)(const float *responses, const sx_layout *layout, const float *shares, float penalty, float ceiling,
                   float *scratch);
+
+    /* channels.c */
+    int (*channels)(const float *patch, ptrdiff_t stride, ptrdiff_t plane, int columns, int rows, float faint, float *out);
+    void (*slide)(const float *cells, int count, const int32_t *offsets, const float *weights, int taps, int first,
+                  float *best, int32_t *winners);
 
     /* products.c */
     void (*products)(const float *rows, int depth, const float *block, float *out);

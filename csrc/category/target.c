@@ -3,11 +3,14 @@
 #include "category.h"
 
 #include "templates.c"
+#include "channels.c"
 #include "products.c"
 
 const sx_category_kernels TABLE(sx_category_kernels_) = {
     .gradient_cells = gradient_cells,
     .correlate = correlate,
     .flex = flex,
+    .channels = channels,
+    .slide = slide,
     .products = products,
 };

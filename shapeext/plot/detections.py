@@ -13,8 +13,8 @@ from shapeext.core.geometry import to_points
 from shapeext.io.images import ImageLike
 from shapeext.plot.canvas import COLOURS, draw_points, draw_regions, image_figure
 from shapeext.recognition.detections import Detections
+from shapeext.recognition.hough import Votes
 from shapeext.recognition.model import Marks
-from shapeext.recognition.voting import Votes
 
 _STRONGEST_VOTES = 4000
 _STRONGEST_SUPPORTERS = 25

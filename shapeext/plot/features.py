@@ -5,7 +5,8 @@ from matplotlib.figure import Figure
 
 from shapeext.features.matching import Matches
 from shapeext.features.regions import Regions
-from shapeext.io.images import ImageLike, as_grey
+from shapeext.io.images import ImageLike
+from shapeext.io.preparing import prepare_image
 from shapeext.plot.canvas import COLOURS, draw_regions, image_figure, show_image, show_patch
 
 
@@ -26,13 +27,16 @@ def plot_matches(
     count: int = 12,
 ) -> Figure:
     """Show the best `count` matches on both images, and below them each pair of patches."""
-    greys, pairs = (as_grey(first, "first"), as_grey(second, "second")), matches.pairs[:count]
+    pictures, pairs = (
+        (prepare_image(first, "first").pixels, prepare_image(second, "second").pixels),
+        matches.pairs[:count],
+    )
     matched = first_regions[pairs[:, 0]], second_regions[pairs[:, 1]]
     colours = [COLOURS[i % len(COLOURS)] for i in range(len(pairs))]
     figure = Figure(figsize=(12, 7), layout="constrained")
     top, bottom = figure.subfigures(2, squeeze=False, height_ratios=(5, 2))[:, 0]
     patches = bottom.subplots(2, max(len(pairs), 1), squeeze=False)
-    for axes, row, grey, regions in zip(top.subplots(1, 2), patches, greys, matched, strict=True):
+    for axes, row, grey, regions in zip(top.subplots(1, 2), patches, pictures, matched, strict=True):
         show_image(axes, grey)
         draw_regions(axes, regions, colours, 2)
         row[0].set_axis_off()

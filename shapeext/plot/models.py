@@ -24,7 +24,9 @@ def plot_model(model: Model, examples: Sequence[Example]) -> Figure:
     figure = Figure(figsize=(inches * columns, inches * rows), layout="constrained")
     for i, (example, box) in enumerate(zip(shown, model.arrays["example_boxes"], strict=False)):
         axes = figure.add_subplot(rows, columns, i + 1)
-        show_patch(axes, prepare_image(example.image).grey, box_centres(box), 0.6 * (box[2:] - box[:2]).max())
+        show_patch(
+            axes, prepare_image(example.image).pixels, box_centres(box), 0.6 * (box[2:] - box[:2]).max()
+        )
         axes.set_title(example.label, parse_math=False)
         outline = Rectangle(tuple(to_points(box[:2])), *(box[2:] - box[:2]), fill=False, edgecolor=COLOURS[2])
         axes.add_patch(outline)

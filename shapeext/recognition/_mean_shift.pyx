@@ -12,7 +12,7 @@ cdef enum:
     STEPS = 6
 
 
-cdef struct Window:
+cdef struct Bandwidth:
     double position, log_size, angle
 
 
@@ -21,14 +21,14 @@ cdef inline int64_t coordinate(double value, int bits) noexcept nogil:
 
 
 cdef inline int64_t cell(int64_t group, double level, double x, double y, double per_cell) noexcept nogil:
-    """Cells are one window wide at their level's size, and those of a row have consecutive numbers."""
+    """Cells are one bandwidth wide at their level's size, and those of a row have consecutive numbers."""
     cdef int64_t layer = group << LEVEL_BITS | coordinate(level, LEVEL_BITS)
     cdef int64_t row = layer << CELL_BITS | coordinate(y * per_cell, CELL_BITS)
     return row << CELL_BITS | coordinate(x * per_cell, CELL_BITS)
 
 
-cdef inline double cells_per_pixel(double level, Window window) noexcept nogil:
-    return exp(-(level + 0.5) * window.log_size) / window.position
+cdef inline double cells_per_pixel(double level, Bandwidth width) noexcept nogil:
+    return exp(-(level + 0.5) * width.log_size) / width.position
 
 
 cdef inline Py_ssize_t first_from(const int64_t[::1] cells, int64_t wanted) noexcept nogil:
@@ -40,15 +40,15 @@ cdef inline Py_ssize_t first_from(const int64_t[::1] cells, int64_t wanted) noex
     return first + (cells[first] < wanted)
 
 
-def cell_numbers(const double[:, ::1] poses, const int64_t[::1] groups, Window window):
+def cell_numbers(const double[:, ::1] poses, const int64_t[::1] groups, Bandwidth width):
     """Return the cell of each row of x, y, log size and angle."""
     cdef int64_t[::1] cells = np.empty(poses.shape[0], np.int64)
     cdef Py_ssize_t i
     cdef double level
     with nogil:
         for i in range(poses.shape[0]):
-            level = floor(poses[i, 2] / window.log_size)
-            cells[i] = cell(groups[i], level, poses[i, 0], poses[i, 1], cells_per_pixel(level, window))
+            level = floor(poses[i, 2] / width.log_size)
+            cells[i] = cell(groups[i], level, poses[i, 0], poses[i, 1], cells_per_pixel(level, width))
     return cells.base
 
 
@@ -57,18 +57,18 @@ cdef struct Pull:
 
 
 cdef inline Pull pull_at(const double* mode, int64_t group, const double* poses, const double* weights,
-                         const int64_t[::1] cells, Window window) noexcept nogil:
-    """Sum the votes within a window. The kernel is (1 - d^2)^2, whose mean shift weighs them by 1 - d^2."""
+                         const int64_t[::1] cells, Bandwidth width) noexcept nogil:
+    """Sum the votes within a width. The kernel is (1 - d^2)^2, whose mean shift weighs them by 1 - d^2."""
     cdef double x = mode[0], y = mode[1], log_size = mode[2], angle = mode[3]
-    cdef double reach = window.position * exp(log_size), per_area = 1 / (reach * reach)
-    cdef double per_size = 1 / window.log_size ** 2, per_angle = 1 / window.angle ** 2
+    cdef double reach = width.position * exp(log_size), per_area = 1 / (reach * reach)
+    cdef double per_size = 1 / width.log_size ** 2, per_angle = 1 / width.angle ** 2
     cdef double level, per_cell, top, row_y, dx, dy, growth, turn, closeness, weight
     cdef Pull pull = Pull(0, 0, 0, 0, 0, 0)
     cdef Py_ssize_t i, end
     cdef int layer, row
     for layer in range(-1, 2):
-        level = floor(log_size / window.log_size) + layer
-        per_cell = cells_per_pixel(level, window)
+        level = floor(log_size / width.log_size) + layer
+        per_cell = cells_per_pixel(level, width)
         top = floor((y - reach) * per_cell)
         for row in range(<int>(floor((y + reach) * per_cell) - top) + 1):
             row_y = (top + row + 0.5) / per_cell
@@ -87,7 +87,7 @@ cdef inline Pull pull_at(const double* mode, int64_t group, const double* poses,
     return pull
 
 
-def climb(const double[:, ::1] poses, const double[::1] weights, const int64_t[::1] cells, Window window,
+def climb(const double[:, ::1] poses, const double[::1] weights, const int64_t[::1] cells, Bandwidth width,
           double[:, ::1] modes, const int64_t[::1] groups):
     """Move each of `modes` uphill among the votes of its group, which are sorted by cell, and return the
     densities there."""
@@ -100,34 +100,34 @@ def climb(const double[:, ::1] poses, const double[::1] weights, const int64_t[:
         for i in range(modes.shape[0]):
             mode = &modes[i, 0]
             for _ in range(STEPS):
-                pull = pull_at(mode, groups[i], &poses[0, 0], &weights[0], cells, window)
-                densities[i], reach = pull.density, window.position * exp(mode[2])
+                pull = pull_at(mode, groups[i], &poses[0, 0], &weights[0], cells, width)
+                densities[i], reach = pull.density, width.position * exp(mode[2])
                 if pull.total <= 0:
                     break
                 mode[0], mode[1] = mode[0] + pull.x / pull.total, mode[1] + pull.y / pull.total
                 mode[2], mode[3] = mode[2] + pull.log_size / pull.total, mode[3] + pull.angle / pull.total
-                if ((pull.x ** 2 + pull.y ** 2) / reach ** 2 + (pull.log_size / window.log_size) ** 2
-                        + (pull.angle / window.angle) ** 2 < 0.01 * pull.total ** 2):
+                if ((pull.x ** 2 + pull.y ** 2) / reach ** 2 + (pull.log_size / width.log_size) ** 2
+                        + (pull.angle / width.angle) ** 2 < 0.01 * pull.total ** 2):
                     break
     return densities.base
 
 
-def distinct(const double[:, ::1] modes, const int64_t[::1] groups, Window window, Py_ssize_t limit):
-    """Return the first `limit` rows that are not within a window of an earlier one of them."""
+def distinct(const double[:, ::1] modes, const int64_t[::1] groups, Bandwidth width, Py_ssize_t limit):
+    """Return the first `limit` rows that are not within a bandwidth of an earlier one of them."""
     cdef int64_t[::1] kept = np.empty(modes.shape[0], np.int64)
     cdef Py_ssize_t count = 0, i, k, j
     cdef double reach, turn
     with nogil:
         for i in range(modes.shape[0]):
-            reach = window.position * exp(modes[i, 2])
+            reach = width.position * exp(modes[i, 2])
             for k in range(count):
                 j = kept[k]
                 if groups[i] != groups[j] or abs(modes[i, 0] - modes[j, 0]) > reach:
                     continue
                 turn = modes[i, 3] - modes[j, 3]
                 if (((modes[i, 0] - modes[j, 0]) ** 2 + (modes[i, 1] - modes[j, 1]) ** 2) / reach ** 2
-                        + ((modes[i, 2] - modes[j, 2]) / window.log_size) ** 2
-                        + ((turn - TURN * rint(turn / TURN)) / window.angle) ** 2 < 1):
+                        + ((modes[i, 2] - modes[j, 2]) / width.log_size) ** 2
+                        + ((turn - TURN * rint(turn / TURN)) / width.angle) ** 2 < 1):
                     break
             else:
                 kept[count] = i

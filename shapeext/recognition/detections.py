@@ -4,10 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shapeext.core.geometry import box_areas, intersections
 from shapeext.core.records import Record
-
-_SAME_BOX = 0.6  # intersection over union
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -66,18 +63,3 @@ class Detections(Record):
     def mirrored(self) -> np.ndarray:
         """Whether the object is the example's left-right mirror image."""
         return np.linalg.det(self.transforms[:, :, :2]) < 0
-
-
-def suppress_overlaps(found: Detections, max_overlap: float) -> Detections:
-    """Rank the detections, and drop each box that shares more than `max_overlap` of the smaller one's
-    area with a better box of its label, or is nearly the same as a better box of another."""
-    found = found[np.argsort(-found.scores, kind="stable")]
-    areas, alive = box_areas(found.boxes), np.ones(len(found), bool)
-    for best in range(len(found) if max_overlap < 1 else 0):
-        if alive[best]:
-            rest = slice(best + 1, None)
-            shared = intersections(found.boxes[best], found.boxes[rest])
-            covered = shared > max_overlap * np.minimum(areas[best], areas[rest])
-            same = shared > max(max_overlap, _SAME_BOX) * (areas[best] + areas[rest] - shared)
-            alive[rest] &= ~np.where(found.labels[rest] == found.labels[best], covered, same)
-    return found[alive]

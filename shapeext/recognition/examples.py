@@ -137,10 +137,15 @@ def read_examples(
     return examples
 
 
-def load_specimens(examples: Iterable[Example], name: str = "examples") -> list[Specimen]:
+# The images prepared so far, by path or id. Holding on to an array keeps its id from being used again.
+Prepared = dict[Any, tuple[Any, PreparedImage]]
+
+
+def load_specimens(
+    examples: Iterable[Example], name: str = "examples", prepared: Prepared | None = None
+) -> list[Specimen]:
     """Read and check examples, preparing each image once. Errors call them ``name[0]`` and so on."""
-    # Holding on to an array keeps its id from being used again.
-    prepared: dict[Any, tuple[Any, PreparedImage]] = {}
+    prepared = {} if prepared is None else prepared
     specimens, faults = [], []
     for place, example in enumerate(examples):
         title = f"{name}[{place}]"

@@ -12,14 +12,16 @@ from shapeext.core import checks
 from shapeext.core.geometry import box_areas, box_corners, to_edges, to_points, transform_points
 from shapeext.core.image import PreparedImage
 from shapeext.core.workers import count_workers
+from shapeext.features.dense import DenseFeatures
 from shapeext.io.files import PathLike
 from shapeext.io.images import ImageLike, as_mask
 from shapeext.io.preparing import prepare_image
 from shapeext.recognition import storage
-from shapeext.recognition.detections import Detections, Evidence, suppress_overlaps
+from shapeext.recognition.detections import Detections, Evidence
 from shapeext.recognition.examples import Specimen
-from shapeext.recognition.options import Rotation, Search, SearchOptions, Thresholds
+from shapeext.recognition.options import Rotation, Search, SearchOptions, Thresholds, mask_extent
 from shapeext.recognition.parameters import Parameters
+from shapeext.recognition.suppression import suppress_overlaps
 
 
 class Marks(NamedTuple):
@@ -72,6 +74,11 @@ class Model(ABC):
         boxes = self.arrays["example_boxes"]
         if (boxes[:, 2:] - boxes[:, :2] < 1).any():
             raise ValueError("an example's box is empty")
+
+    @property
+    def features(self) -> DenseFeatures | None:
+        """The network, or other dense features, that the model was trained with."""
+        return None
 
     @abstractmethod
     def _detect(self, search: Search[Any]) -> Detections:
@@ -136,13 +143,7 @@ class Model(ABC):
             **options,
         )
         search = self._search(image, checked, mask, workers)
-        found = self._detect(search)
-        keep = found.scores >= search.min_scores[self.arrays["example_labels"][found.examples]]
-        keep &= (box_areas(found.boxes) > 0) & search.allows(to_points(found.corners.mean(axis=1)))
-        if checked.size_range is not None:
-            longer = np.linalg.norm(np.diff(found.corners[:, :3], axis=1), axis=2).max(axis=1)
-            keep &= (longer >= checked.size_range[0]) & (longer <= checked.size_range[1])
-        return suppress_overlaps(found[keep], checked.overlap)[: checked.max_count]
+        return self._select(search, self._detect(search))
 
     def options(self, **given: Any) -> SearchOptions:
         """Check the arguments of `find`, other than its image, mask and workers, without searching."""
@@ -155,25 +156,41 @@ class Model(ABC):
 
     def with_threshold(self, threshold: Thresholds) -> Self:
         """Return the same model with another default for `min_score`: of all labels, or of those named."""
-        thresholds = self._by_label("threshold", threshold, self.thresholds)
-        return type(self)(self.labels, thresholds, self.arrays, self.parameters)
+        return type(self)(*self._arguments(self._by_label("threshold", threshold, self.thresholds)))
 
     def save(self, path: PathLike) -> None:
         """Write the model to one file; a failed write leaves any old file whole."""
-        header = {
+        header: dict[str, Any] = {
             "method": self.method,
             "labels": self.labels,
             "thresholds": dict(self.thresholds),
             "parameters": asdict(self.parameters),
         }
+        if self.features is not None:
+            header["features"] = {"name": self.features.name, "digest": self.features.digest}
         storage.write_model(path, header, self.arrays)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.labels, dict(self.thresholds), self.arrays, self.parameters)
+        return type(self), self._arguments(dict(self.thresholds))
 
     def __repr__(self) -> str:
         examples = len(self.arrays["example_labels"])
         return f"<{self.method} model of {', '.join(map(repr, self.labels))} from {examples} examples>"
+
+    def _arguments(self, thresholds: Thresholds) -> tuple[Any, ...]:
+        """Return what makes this model again."""
+        features = () if self.features is None else (self.features,)
+        return self.labels, thresholds, self.arrays, self.parameters, *features
+
+    def _select(self, search: Search[Any], found: Detections) -> Detections:
+        """Return the candidates that the search asks for, best first and once each."""
+        options = search.options
+        keep = found.scores >= search.min_scores[self.arrays["example_labels"][found.examples]]
+        keep &= (box_areas(found.boxes) > 0) & search.allows(to_points(found.corners.mean(axis=1)))
+        if options.size_range is not None:  # to the nearest pixel
+            longer = np.linalg.norm(np.diff(found.corners[:, :3], axis=1), axis=2).max(axis=1)
+            keep &= (longer >= options.size_range[0] - 0.5) & (longer <= options.size_range[1] + 0.5)
+        return suppress_overlaps(found[keep], options.overlap)[: options.max_count]
 
     def _by_label(self, name: str, given: Thresholds, defaults: Mapping[str, float]) -> dict[str, float]:
         if not isinstance(given, Mapping):
@@ -196,7 +213,8 @@ class Model(ABC):
     ) -> Search[Any]:
         prepared = prepare_image(image)
         allowed = None if mask is None else as_mask(mask, prepared.shape)
-        return Search(prepared, options, self._min_scores(options), allowed, count_workers(workers))
+        extent = (0, 0, prepared.width, prepared.height) if allowed is None else mask_extent(allowed)
+        return Search(prepared, options, self._min_scores(options), allowed, count_workers(workers), extent)
 
     def _detections(
         self,
@@ -205,12 +223,13 @@ class Model(ABC):
         transforms: np.ndarray,
         scores: np.ndarray,
         evidence: Evidence,
+        bounds: np.ndarray | None = None,
     ) -> Detections:
-        """Place the examples' boxes in the searched image."""
+        """Place the examples' boxes in the searched image. `bounds` are by default the boxes round those."""
         height, width = search.image.shape
         corners = to_points(box_corners(self.arrays["example_boxes"][examples]))
         corners = to_edges(transform_points(transforms, corners))
-        whole = np.c_[corners.min(axis=1), corners.max(axis=1)]
+        whole = np.c_[corners.min(axis=1), corners.max(axis=1)] if bounds is None else bounds
         boxes = whole.clip(0, [width, height, width, height])
         labels = np.array(self.labels)[self.arrays["example_labels"][examples]]
         positions = transform_points(transforms, self.arrays["example_references"][examples, None])[:, 0]

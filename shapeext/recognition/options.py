@@ -65,6 +65,12 @@ class Search(Generic[Options]):
     min_scores: np.ndarray  # for each of the model's labels
     mask: np.ndarray | None
     workers: int
+    extent: tuple[float, float, float, float]  # the box round the places where centres may be
+
+    @classmethod
+    def of_whole(cls, image: PreparedImage) -> "Search[SearchOptions]":
+        """Return a search of all of an image for anything upright, on one thread."""
+        return Search(image, SearchOptions(), np.zeros(1), None, 1, (0, 0, image.width, image.height))
 
     @property
     def min_score(self) -> float:
@@ -77,6 +83,12 @@ class Search(Generic[Options]):
             return np.ones(len(centres), bool)
         x, y = np.rint(centres).clip(0, np.subtract(self.mask.shape[::-1], 1)).astype(int).T
         return self.mask[y, x]
+
+
+def mask_extent(mask: np.ndarray) -> tuple[int, int, int, int]:
+    """Return the box round a mask's true pixels; it is empty if there are none."""
+    columns, rows = (np.flatnonzero(mask.any(axis=axis)).tolist() for axis in (0, 1))
+    return (columns[0], rows[0], columns[-1] + 1, rows[-1] + 1) if rows else (0, 0, 0, 0)
 
 
 def _angle_range(rotation: bool | tuple[float, float]) -> tuple[float, float]:

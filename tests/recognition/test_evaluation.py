@@ -8,7 +8,6 @@ from pycocotools.cocoeval import COCOeval
 
 import shapeext as sx
 from shapeext.plot.evaluation import plot_errors
-from shapeext.recognition import assignment
 
 
 def random_pairs(seed):
@@ -29,7 +28,7 @@ def random_pairs(seed):
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("few_pairs", [0, 10**6])
 def test_average_precision_is_that_of_pycocotools(seed, iou, few_pairs, tmp_path, monkeypatch):
-    monkeypatch.setattr(assignment, "_FEW_PAIRS", few_pairs)
+    monkeypatch.setattr("shapeext.recognition.pairs._FEW_PAIRS", few_pairs)
     pairs = list(random_pairs(seed))
     sx.write_annotations(tmp_path / "truth.json", [truth for truth, _ in pairs], "coco")
     truths = sx.read_annotations(tmp_path / "truth.json")

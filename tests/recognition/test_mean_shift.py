@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from shapeext.recognition.mean_shift import Window, find_modes
+from shapeext.recognition.mean_shift import Bandwidth, find_modes
 
-WINDOW = Window(0.2, 0.3, 0.4)
+BANDWIDTH = Bandwidth(0.2, 0.3, 0.4)
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -23,9 +23,9 @@ def test_modes_are_the_planted_clusters_with_their_literal_densities(seed):
         random.uniform(0.5, 1, len(poses)),
     )
 
-    modes = find_modes(poses, weights, groups, WINDOW, 3)
+    modes = find_modes(poses, weights, groups, BANDWIDTH, 3)
     for pose, group in zip(planted, [0, 0, 1], strict=True):
-        assert WINDOW.distances(modes.poses[modes.groups == group], pose).min() < 0.03
+        assert BANDWIDTH.distances(modes.poses[modes.groups == group], pose).min() < 0.03
     for pose, group, density in zip(*modes, strict=True):
-        kernel = np.maximum(1 - WINDOW.distances(poses, pose), 0) ** 2 * (groups == group)
+        kernel = np.maximum(1 - BANDWIDTH.distances(poses, pose), 0) ** 2 * (groups == group)
         assert density == pytest.approx(kernel @ weights, rel=0.04)

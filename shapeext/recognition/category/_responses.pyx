@@ -40,8 +40,9 @@ cdef class Comparison:
                 cells = self.padded(i)
                 for j in range(out.shape[1]):
                     category_kernels().correlate(cells, &self.layout, &templates[j, 0, 0], self.responses)
-                    out[i, j] = category_kernels().flex(self.responses, &self.layout, &shares[0], penalty, ceiling,
-                                               <float*>scratch.start)
+                    out[i, j] = category_kernels().flex(
+                        self.responses, &self.layout, &shares[0], penalty, ceiling, <float*>scratch.start
+                    )
         return out.base
 
     def best_moves(self, const float[:, ::1] template, const float[:, ::1] down, const float[:, ::1] across,
@@ -72,7 +73,7 @@ cdef class Comparison:
                                columns * sizeof(float))
                 for first in range(0, tall, 4):
                     category_kernels().products(by_axis + first * wide, wide, &across[0, 0],
-                                       moved_across + first * BLOCK)
+                                                moved_across + first * BLOCK)
                 best = totals[i]
                 for row in range(costs.shape[0]):
                     if row % 4 == 0:

@@ -6,11 +6,12 @@ from functools import cache
 import numpy as np
 
 from shapeext._kernels import cache_aligned
-from shapeext.core.scale_space import ScaleSpace
+from shapeext.core.image import PreparedImage
 from shapeext.recognition.category._responses import SHIFTS, Comparison
 from shapeext.recognition.category._similarity import as_blocks
-from shapeext.recognition.category.recipe import Recipe
-from shapeext.recognition.category.windows import CELL_SAMPLES, Frames, frame_cells, mirrored_cells
+from shapeext.recognition.category.hog import hog_cells, mirrored_cells
+from shapeext.recognition.category.parameters import CategoryParameters
+from shapeext.recognition.frames import Frames
 
 REACH = SHIFTS // 2
 _PART_SIDE = 7  # cells; the `flex` kernel is written for it
@@ -24,11 +25,11 @@ class Templates:
     """
 
     def __init__(
-        self, weights: np.ndarray, cell_mean: np.ndarray, recipe: Recipe, samples: int = CELL_SAMPLES
+        self, weights: np.ndarray, cell_mean: np.ndarray, samples: int, parameters: CategoryParameters
     ) -> None:
-        self._recipe, self._cell_mean, self._samples = recipe, cell_mean, samples
+        self._parameters, self._cell_mean, self._samples = parameters, cell_mean, samples
         self.count, _, rows, columns = weights.shape
-        self.grid = rows - 2 * recipe.context, columns - 2 * recipe.context
+        self.grid = rows - 2 * parameters.context, columns - 2 * parameters.context
         both = np.stack([weights, mirrored_cells(weights)])
         self._means = self._laid_out(both.mean(axis=1))
         # With this gain the response of a typical part to clutter has a variance of 1.
@@ -38,11 +39,10 @@ class Templates:
         inner[1:-1, 1:-1] = 1
         self._shares = self._laid_out(inner / inner.sum())
 
-    def windows(self, space: ScaleSpace, frames: Frames) -> np.ndarray:
+    def windows(self, image: PreparedImage, frames: Frames) -> np.ndarray:
         """Return the frames' cells, with room for every shift."""
-        return frame_cells(
-            space, frames, self.grid, self._recipe.context + REACH, self._cell_mean, self._samples
-        )
+        margin, faint = self._parameters.context + REACH, self._parameters.faint
+        return hog_cells(image, frames, self.grid, margin, self._samples, self._cell_mean, faint)
 
     def scores(self, windows: np.ndarray, facing: int) -> np.ndarray:
         """Return (windows, templates) scores. Each template bends to the window on its own."""
@@ -53,8 +53,10 @@ class Templates:
         return self._flexible_scores(windows, self._mean_parts).argmax(axis=1)
 
     def _flexible_scores(self, windows: np.ndarray, parts: np.ndarray) -> np.ndarray:
-        comparison, recipe = Comparison(windows, len(self._shares)), self._recipe
-        return comparison.flexible_scores(parts, self._shares, recipe.shift_penalty, recipe.part_ceiling)
+        comparison, parameters = Comparison(windows, len(self._shares)), self._parameters
+        return comparison.flexible_scores(
+            parts, self._shares, parameters.shift_penalty, parameters.part_ceiling
+        )
 
     def align(self, windows: np.ndarray, frames: Frames, facing: int) -> tuple[Frames, np.ndarray]:
         """Shift and stretch each frame to where the mean template responds most; return that response too.
@@ -62,7 +64,7 @@ class Templates:
         Such a move shifts every row and every column of cells by its own amount, so the response to any
         move is interpolated from the cells' responses to whole shifts, without looking at the image again.
         """
-        down, across, moves, costs = _moves(self.grid, self._recipe.context, self._recipe.align)
+        down, across, moves, costs = _moves(self.grid, self._parameters.context, self._parameters.align == 1)
         best, totals = Comparison(windows, len(self._shares)).best_moves(
             self._means[facing], down, across, costs
         )

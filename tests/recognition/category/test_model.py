@@ -4,7 +4,7 @@ from PIL import Image, ImageDraw
 from skimage import data
 
 import shapeext as sx
-from shapeext.recognition.category.grouping import by_aspect
+from shapeext.recognition.category.training.grouping import by_aspect
 from tests.drawing import examples, scene
 from tests.recognition.test_voting import BOXES, IMAGE, assert_finds
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from shapeext.recognition.category.windows import mirrored_cells
+from shapeext.recognition.category.hog import mirrored_cells
 
 _WIDEST_SPREAD = math.log(2)  # of the aspect ratios that share templates
 _CLEARLY_MIRRORED = 1.25
@@ -13,7 +13,7 @@ _CLEARLY_MIRRORED = 1.25
 def by_aspect(aspects: np.ndarray) -> list[np.ndarray]:
     """Return the rows of each group of similar aspect ratios."""
     logs = np.log(aspects)
-    if np.ptp(logs) <= _WIDEST_SPREAD:
+    if np.ptp(np.quantile(logs, (0.1, 0.9), method="inverted_cdf")) <= _WIDEST_SPREAD:  # strays do not count
         return [np.arange(len(logs))]
     values = np.sort(logs)
     cuts = (values[1:] + values[:-1]) / 2

@@ -2,9 +2,13 @@
 
 from functools import cache
 from importlib.resources import files
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+
+from shapeext.core.image import PreparedImage
+from shapeext.io.preparing import prepare_image
 
 
 class Background(NamedTuple):
@@ -22,3 +26,9 @@ def background() -> Background:
     """Return the statistics that ship with the package."""
     with (files(__package__) / "background.npz").open("rb") as file, np.load(file) as arrays:
         return Background(**{name: arrays[name].astype(np.float32) for name in Background._fields})
+
+
+@cache
+def clutter_image() -> PreparedImage:
+    """Return a mosaic of photographs, which stands in for the backgrounds that the examples do not show."""
+    return prepare_image(Path(__file__).with_name("clutter.jpg"))

@@ -1,0 +1,1 @@
+"""Learning a category model. Nothing that searches imports from here."""

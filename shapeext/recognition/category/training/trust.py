@@ -1,0 +1,92 @@
+"""How far to trust each cue and the examples' sizes, and how much evidence makes an object."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from shapeext.core.geometry import box_areas
+from shapeext.recognition.category.hypotheses import Hypotheses
+from shapeext.recognition.category.labels import CUES, Label
+from shapeext.recognition.category.parameters import TrainingSettings
+from shapeext.recognition.category.training.windows import Corpus, Windows, evenly
+from shapeext.recognition.category.verifier import Verifier
+from shapeext.recognition.examples import Specimen
+from shapeext.recognition.frames import Frames
+from shapeext.recognition.options import Search
+
+# What is assumed of the deviations of log size and log aspect, with the weight of this many examples.
+_USUAL_DEVIATIONS, _ASSUMED_EXAMPLES = np.array([0.25, 0.2]), 2
+_CROP = 0.8  # a box that fills this share of its image was cut out, and perhaps resized
+_CROP_TRUST = 0.2  # appearance is learned against surroundings, which crops lack
+_USUAL_EVIDENCE = 4.0  # of each cue, where no example can be held out
+_UNSEEN_SHARE = 0.55  # of an only example's evidence, which others of its kind can expect
+_PROBES, _RIVAL_PROBES = 12, 24
+_WIDTHS_TO_EXAMPLES, _NARROWEST = 2.0, 1.0
+_RIVAL_SIZES = 2.0  # deviations
+
+
+def cropped(specimens: Sequence[Specimen]) -> bool:
+    """Say whether the examples are mostly crops, which show no surroundings and no size."""
+    shares = [box_areas(each.box) / (each.image.width * each.image.height) for each in specimens]
+    return bool(np.median(shares) > _CROP)
+
+
+def priors(frames: Frames, are_crops: bool) -> np.ndarray:
+    """Return the mean and 1 over the deviation, of log size and then of log aspect."""
+    logs = np.log([frames.sizes, frames.aspects])
+    squares = logs.var(axis=1) * len(frames) + _ASSUMED_EXAMPLES * _USUAL_DEVIATIONS**2
+    precisions = np.sqrt((len(frames) - 1 + _ASSUMED_EXAMPLES) / squares) * (not are_crops, 1)
+    return np.column_stack([logs.mean(axis=1), precisions])
+
+
+def calibrated(
+    verifier: Verifier,
+    corpus: Corpus,
+    held_out: Mapping[str, np.ndarray],
+    are_crops: bool,
+    settings: TrainingSettings,
+) -> Label:
+    """Trust each cue as far as it tells examples that it has not seen from clutter and from rivals.
+
+    The bar is set by what such examples get.
+    """
+    count = len(corpus.examples)
+    own = _cues(verifier, corpus, corpus.examples[evenly(count, _PROBES)]).mean(axis=0).clip(1)
+    measured = np.array([count > 1 and len(held_out.get(cue, ())) > 0 for cue in CUES])
+    medians = np.array(
+        [np.median(held_out[cue]) if known else 0 for cue, known in zip(CUES, measured, strict=True)]
+    ).clip(0)
+    merits = np.where(measured, medians, _USUAL_EVIDENCE)
+    if len(corpus.rivals):
+        probes = corpus.rivals[evenly(len(corpus.rivals), _RIVAL_PROBES)]
+        # A rival of quite another size is no threat, however alike it looks.
+        sizes = np.log(probes.frames.sizes) - verifier.label.priors[0, 0]
+        probes = probes[abs(sizes) * verifier.label.priors[0, 1] < _RIVAL_SIZES]
+        if len(probes):
+            merits *= 1 - (np.median(_cues(verifier, corpus, probes), axis=0) / own).clip(0, 1)
+
+    from_surroundings = (count / 5) ** settings.trust_growth * (_CROP_TRUST if are_crops else 1)
+    beforehand = [
+        1,
+        settings.appearance_trust,
+        settings.figure_trust,
+        settings.network_trust * ("network" in held_out),
+    ]
+    trust = np.multiply(beforehand, [1, from_surroundings, from_surroundings, 1]) * (merits + 1) ** 2
+    trust /= trust.sum()
+    expected = trust @ np.where(measured, medians, _UNSEEN_SHARE * own)
+    bar = settings.bar + settings.raised_bar * expected
+    # Every label's own examples get about the same score, so that labels compete on even terms.
+    width = max((trust @ own - bar) / _WIDTHS_TO_EXAMPLES, _NARROWEST)
+    return replace(verifier.label, trust=trust, bar=bar, width=width)
+
+
+def _cues(verifier: Verifier, corpus: Corpus, windows: Windows) -> np.ndarray:
+    """Return what each cue says of the windows as they lie."""
+    cues = []
+    for image in np.unique(windows.images):
+        frames = windows.frames[windows.images == image]
+        hypotheses = Hypotheses(frames, np.zeros(len(frames), int), np.ones(len(frames), bool))
+        cues.append(verifier.verify(Search.of_whole(corpus.images[image]), hypotheses).cues)
+    return np.concatenate(cues)

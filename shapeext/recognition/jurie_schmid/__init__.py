@@ -1,0 +1,1 @@
+"""The recogniser of the 2004 paper, as printed."""
