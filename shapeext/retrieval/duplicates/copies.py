@@ -22,7 +22,7 @@ _Part = TypeVar("_Part")
 
 _SAME_ZOOM = 1.02
 _WIDELY = 0.005  # a share of the cells
-_SAME_GAIN = 0.08
+_SAME_GAIN = 0.04
 _SAME_FRAME = 1.5  # coarse pixels
 _SAME_BLUR = 0.4  # a variance, in coarse pixels
 _COLOUR_STEP, _BORDER_STEP = 3, 2
@@ -33,7 +33,6 @@ _PHOTOGRAPH_EXCESS = 1.6  # a photograph's noise has longer tails, and its chang
 _DOUBTFUL_PRINT, _DOUBTFUL, _HOPELESS = 0.3, 0.8, 4.0  # between these, the excess is worth a closer look
 _REPRODUCED = 0.5  # the share of the typical difference that a remade copy may leave
 _SHARP_SIGMA, _INEXACT = 0.7, 0.05
-_INEXACT_EXCESS = 1.3  # a few coefficients rounded the other way stand out from so little noise
 _LOSSLESS = 0.35  # a typical difference that rounding explains
 
 
@@ -73,7 +72,7 @@ class Claim:
         return self.zoom < 1 / _SAME_ZOOM and self.member is self.pair.fine and is_enlarged(self.pair)
 
     def holds(self) -> bool:
-        if is_toned := abs(self.pair.fit.gain - 1) > _SAME_GAIN / 2 and self.brightness.spread > 1:
+        if is_toned := abs(self.pair.fit.gain - 1) > _SAME_GAIN and self.brightness.spread > _HOPELESS / 2:
             self.match_tones()  # first, because clipped highlights pass for a blur
         if self.pair.extra_blur(self.keeper) > _SAME_BLUR:
             return False
@@ -107,7 +106,7 @@ class Claim:
             return excess
         if excess <= 1 and self.brightness.typical < _LOSSLESS and not is_print:
             return excess
-        remade = self._excess_over_remade(_INEXACT_EXCESS if is_print else _PHOTOGRAPH_EXCESS)
+        remade = self._excess_over_remade(1 if is_print and self.toning.tones is None else _PHOTOGRAPH_EXCESS)
         return excess if remade is None else remade
 
     def _excess_over_remade(self, leniency: float) -> float | None:
@@ -259,7 +258,7 @@ def copy_in(pair: Pair, older: Picture) -> Claim | None:
             if claim.holds():
                 return claim
             # Only a loss of tones or colours makes a large difference one-sided.
-            is_alike = abs(pair.fit.gain - 1) < _SAME_GAIN / 2 and older.has_colour == other.has_colour
+            is_alike = abs(pair.fit.gain - 1) < _SAME_GAIN and older.has_colour == other.has_colour
             if is_alike and claim.toning.tones is None and claim.brightness.peak > _HOPELESS:
                 break
     return None

@@ -12,7 +12,7 @@ from shapeext.retrieval.duplicates.files import Files
 from shapeext.retrieval.index.store import Memo, Store
 
 # Any change to sketches, marks or verdicts needs a new version, or stored ones would be taken for them.
-VERSION = 3
+VERSION = 4
 _COMMIT_SECONDS = 1.0
 
 
