@@ -9,7 +9,7 @@ import numpy as np
 
 import shapeext as sx
 from benchmarks.drawings import SYMBOLS, counted_right, drawing, symbol
-from benchmarks.parts import scenes, templates
+from benchmarks.parts import render, scenes, templates
 from benchmarks.timing import alone, milliseconds, peak_bytes
 
 
@@ -29,6 +29,25 @@ def training(template):
     with tempfile.TemporaryDirectory() as folder:
         train().save(Path(folder, "model"))
         return *milliseconds(train, seconds=0.2), Path(folder, "model").stat().st_size / 1000
+
+
+def narrowed(template, image):
+    """Return the times of matchTemplate and of two searches at one scale, each over the first."""
+    model = sx.train([sx.Example(template)], "rigid")
+    peer, upright, turning = milliseconds(
+        lambda: cv2.matchTemplate(image, template, cv2.TM_CCOEFF_NORMED),
+        lambda: model.find(image, rotation=False, scale_range=(1, 1), workers=1),
+        lambda: model.find(image, scale_range=(1, 1), workers=1),
+    )
+    return [peer, upright, upright / peer, turning, turning / peer]
+
+
+def large_scene(data):
+    """Return a part, and 12 megapixels of photographs with 20 upright copies of it."""
+    template, photos = templates(data)[0], sorted((data / "photos").rglob("*.jpg"))[:20]
+    tiles = [60 + cv2.resize(sx.read_image(photo), (800, 750)) * (195 / 255) for photo in photos]
+    tiles = [render(template, np.eye(2), np.array([400.3, 370.6]), tile)[0] for tile in tiles]
+    return template, np.block([tiles[row : row + 5] for row in range(0, 20, 5)])
 
 
 def count_symbols(width, height, count):
@@ -54,6 +73,10 @@ def tables(data):
         ours, sift = np.mean([find_and_sift(*pair) for pair in pairs], axis=0)
         rows.append([name, ours, sift, ours / sift])
     yield "Rigid find, all angles and scales", ["Scenes", "find, ms", "SIFT features, ms", "Ratio"], rows
+
+    pairs = {"industrial scene3": groups["industrial scene3"][0], "photographs, 12 MP": large_scene(data)}
+    header = ["Scene", "matchTemplate, ms", "Upright, ms", "Ratio", "Any angle, ms", "Ratio"]
+    yield "Rigid find at one scale", header, [[name, *narrowed(*pair)] for name, pair in pairs.items()]
 
     worst = np.max([training(template) for template in templates(data)], axis=0)
     yield "Rigid training, the worst of 12 parts", ["Time, ms", "Model, kB"], [worst.tolist()]

@@ -52,6 +52,7 @@ static void match(const sx_edge_map *edges, const sx_placement *to, const float 
         const vfloat ex = (to_float(column) - x) + to_float((code >> 12 & 63) - 32) * (1.0f / SX_OFFSET_STEPS);
         const vfloat ey = (to_float(row) - y) + to_float((code >> 18 & 63) - 32) * (1.0f / SX_OFFSET_STEPS);
         vfloat tilt = to_float(code & (SX_ANGLE_STEPS - 1)) * (1.0f / SX_ANGLE_STEPS) - turns;
+        store(out->polarity + i, choose(vabs(vabs(tilt - 0.5f) - 0.5f) < 0.25f, splat(1), splat(-1)));
         tilt = TURN * (tilt - 0.5f * to_float(truncated(2 * tilt + 4.5f) - 4));
         /* Along the contour's normal to the edge's tangent. */
         const vfloat gap = (ex * nx + ey * ny) + (ey * nx - ex * ny) * tilt;
@@ -72,15 +73,16 @@ INLINE float dot(const float *a, const float *b, int count) {
 
 /* Row j of `sums` gets the normal equation of unknown j, with its right side last, under Tukey's weights.
  * Unknowns move the contour by about a pixel: x, y, angle, radius, swell, then stretch and shear in the
- * image's axes. Returns the total support. */
-static float normal_equations(const sx_matches *matches, int count, float radius, int unknowns,
+ * contour's axes, for which `axes` is the cosine and sine of twice its angle. Returns the total support. */
+static float normal_equations(const sx_matches *matches, int count, float radius, const float axes[2], int unknowns,
                               float sums[SX_UNKNOWNS][SX_UNKNOWNS + 1]) {
     float slopes[SX_UNKNOWNS + 1][SX_CONTOUR_POINTS + 16], ones[SX_CONTOUR_POINTS];
     for (int i = 0; i < count; i += LANES) {
         const vfloat root = load(matches->support + i), nx = root * load(matches->nx + i), ny = root * load(matches->ny + i);
         const vfloat x = load(matches->x + i) * (1 / radius), y = load(matches->y + i) * (1 / radius);
-        const vfloat row[] = {nx, ny, ny * x - nx * y, nx * x + ny * y, root, nx * x - ny * y, nx * y + ny * x,
-                              root * load(matches->gap + i)};
+        const vfloat wider = nx * x - ny * y, slanted = nx * y + ny * x;
+        const vfloat row[] = {nx, ny, ny * x - nx * y, nx * x + ny * y, root, axes[0] * wider + axes[1] * slanted,
+                              axes[0] * slanted - axes[1] * wider, root * load(matches->gap + i)};
         UNROLL for (int j = 0; j <= SX_UNKNOWNS; j++) store(slopes[j] + i, row[j]);
         store(ones + i, splat(1));
     }

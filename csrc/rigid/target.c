@@ -4,9 +4,14 @@
 
 #include "votes.c"
 #include "alignment.c"
+#include "appearance.c"
 
 const sx_rigid_kernels TABLE(sx_rigid_kernels_) = {
     .vote = vote,
     .match = match,
     .normal_equations = normal_equations,
+    .dot = dot,
+    .sample_lattice = sample_lattice,
+    .lattice_equations = lattice_equations,
+    .compare = compare,
 };

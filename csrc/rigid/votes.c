@@ -19,11 +19,12 @@ INLINE void add_group(const uint8_t *corner, ptrdiff_t stride, const int32_t *of
     UNROLL for (int v = 0; v < PER_BLOCK; v++) totals[v] += sums[v] >> 2;
 }
 
-/* Each pose is SX_VOTE_GROUPS groups of offsets into the responses. Where a pose beats `best`, its total goes
- * there and its number into `low` and `high`, whose rows are `stride` apart too. A pose is given up once
- * no position of the block has over `least` a group. */
-static void vote(const uint8_t *corner, ptrdiff_t stride, const int32_t *offsets, int poses, int least,
-                 uint8_t *best, uint8_t *low, uint8_t *high) {
+/* Each pose is SX_VOTE_GROUPS groups of offsets into the responses. It is given up once no position of the
+ * block has over `least` a group. Each cell of 4 x 4 positions gets its best as votes << 20 | row << 18 |
+ * column << 16 | pose. Returns whether any pose was kept. */
+static int vote(const uint8_t *corner, ptrdiff_t stride, const int32_t *offsets, int poses, int least, int32_t *cells) {
+    vbyte best[PER_BLOCK] = {{0}}, low[PER_BLOCK] = {{0}}, high[PER_BLOCK] = {{0}};
+    int any_kept = 0;
     for (int pose = 0; pose < poses; pose++, offsets += SX_VOTE_GROUPS * SX_VOTE_GROUP) {
         vbyte totals[PER_BLOCK] = {{0}};
         int alive = 1;
@@ -34,13 +35,25 @@ static void vote(const uint8_t *corner, ptrdiff_t stride, const int32_t *offsets
             alive = any_byte(over);
         }
         if (!alive) continue;
+        any_kept = 1;
         UNROLL for (int v = 0; v < PER_BLOCK; v++) {
-            const ptrdiff_t at = v / PER_ROW * stride + v % PER_ROW * BYTE_LANES;
-            const vbyte before = load_bytes(best + at), wins = (vbyte)(totals[v] > before);
-            if (!any_byte(wins)) continue;
-            store_bytes(best + at, choose_bytes(wins, totals[v], before));
-            store_bytes(low + at, choose_bytes(wins, (vbyte){0} + (uint8_t)pose, load_bytes(low + at)));
-            store_bytes(high + at, choose_bytes(wins, (vbyte){0} + (uint8_t)(pose >> 8), load_bytes(high + at)));
+            const vbyte wins = (vbyte)(totals[v] > best[v]);
+            best[v] = choose_bytes(wins, totals[v], best[v]);
+            low[v] = choose_bytes(wins, (vbyte){0} + (uint8_t)pose, low[v]);
+            high[v] = choose_bytes(wins, (vbyte){0} + (uint8_t)(pose >> 8), high[v]);
         }
     }
+    if (!any_kept) return 0;
+    for (int part = 0; part < PER_ROW; part++) { /* a lane of 32 bits holds one row of one cell */
+        vint most = {0};
+        for (int row = 0; row < SX_VOTE_ROWS; row++)
+            UNROLL for (int column = 0; column < 4; column++) {
+                const int v = row * PER_ROW + part, shift = 8 * column;
+                const vint code = ((vint)best[v] >> shift & 255) << 20 | (row << 18 | column << 16)
+                                  | ((vint)high[v] >> shift & 255) << 8 | ((vint)low[v] >> shift & 255);
+                most = choose_int(code > most, code, most);
+            }
+        store_int(cells + part * LANES, most);
+    }
+    return 1;
 }

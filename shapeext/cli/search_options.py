@@ -2,12 +2,14 @@
 
 import math
 from argparse import ArgumentParser, Namespace
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 from shapeext.cli.common import add_workers
 from shapeext.recognition.model import Model
+from shapeext.recognition.rigid.options import RigidOptions
+
+_RIGID_FLAGS = ("scale_range", "appearance", "no_stretch", "polarity", "affine")
 
 
 def add_search_options(parser: ArgumentParser) -> None:
@@ -29,6 +31,8 @@ def add_search_options(parser: ArgumentParser) -> None:
     rigid.add_argument(
         "--scale-range", type=float, nargs=2, metavar=("MIN", "MAX"), help="relative to the example"
     )
+    rigid.add_argument("--appearance", action="store_true", help="tones and colours must be the example's")
+    rigid.add_argument("--no-stretch", action="store_true", help="proportions must be the example's")
     rigid.add_argument("--polarity", action="store_true", help="dark and light must be as in the example")
     rigid.add_argument("--affine", action="store_true", help="allow for a slant")
     add_workers(parser)
@@ -37,9 +41,13 @@ def add_search_options(parser: ArgumentParser) -> None:
 def search_options(arguments: Namespace, model: Model) -> dict[str, Any]:
     """Return the keywords for `Model.find`."""
     given = vars(arguments)
-    rigid = {name: given[name] for name in ("scale_range", "polarity", "affine") if given[name]}
-    if unknown := sorted(rigid.keys() - {each.name for each in fields(model.option_type)}):
-        raise ValueError(f"--{unknown[0].replace('_', '-')} needs a rigid model, not a {model.method} one")
+    rigid = {name: given[name] for name in _RIGID_FLAGS if given[name]}
+    if rigid and model.option_type is not RigidOptions:
+        raise ValueError(
+            f"--{next(iter(rigid)).replace('_', '-')} needs a rigid model, not a {model.method} one"
+        )
+    if rigid.pop("no_stretch", False):
+        rigid["stretch"] = False
     rotation = tuple(map(math.radians, arguments.degrees)) if arguments.degrees else arguments.rotation
     shared = {
         name: given[name] for name in ("mirror", "size_range", "mask", "max_count", "max_overlap", "workers")

@@ -1,1 +1,1 @@
-"""Rigid parts: contour -> proposals -> alignment -> rivals, over the tiles of an image."""
+"""Rigid parts: template bank -> Hough votes -> ICP -> evidence -> suppression, over the tiles of an image."""

@@ -2,106 +2,94 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import ClassVar
+from dataclasses import replace
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
 from shapeext.core import checks
-from shapeext.core.geometry import transform_points
+from shapeext.core.geometry import box_sides, transform_points
+from shapeext.core.image import PreparedImage
+from shapeext.io.images import ImageLike
 from shapeext.recognition import storage
-from shapeext.recognition.detections import Detections, Evidence
+from shapeext.recognition.detections import Detections
 from shapeext.recognition.model import Marks, Model
 from shapeext.recognition.options import Search, Thresholds
-from shapeext.recognition.parameters import Parameters
-from shapeext.recognition.rigid import patches
-from shapeext.recognition.rigid.alignment import Alignment
-from shapeext.recognition.rigid.contour import (
-    FARTHEST,
-    LEVELS,
-    POINTS,
-    SMALLEST_RADIUS,
-    Contour,
-)
+from shapeext.recognition.rigid import appearance, bank, patches, rule
+from shapeext.recognition.rigid._lattices import Sampler
+from shapeext.recognition.rigid.contour import SMALLEST_RADIUS
+from shapeext.recognition.rigid.hough import HoughProposer
+from shapeext.recognition.rigid.measures import Fits
 from shapeext.recognition.rigid.options import RigidOptions
-from shapeext.recognition.rigid.overruns import Overruns
+from shapeext.recognition.rigid.parameters import RigidParameters
+from shapeext.recognition.rigid.polishing import polish
 from shapeext.recognition.rigid.poses import Limits, pose_transforms
-from shapeext.recognition.rigid.search import search_image
-from shapeext.recognition.rigid.shading import LATTICE, Shading
+from shapeext.recognition.rigid.search import scene_sampler, search_image
+from shapeext.recognition.rigid.suppression import best_explanations
+from shapeext.recognition.rigid.verifier import Verifier
+
+if TYPE_CHECKING:
+    from shapeext.inspection.differences import Differences
 
 _SCALES = (0.5, 2.5)
 _SMALLEST_UNASKED = 12  # radius in pixels; clutter matches anything much smaller
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class ContourEvidence(Evidence):
-    """`supported` says, for each detection and each point of its contour, whether an edge lies there."""
-
-    supported: np.ndarray
-
-
 class RigidModel(Model):
-    """Parts and symbols that keep their shape. A score is the share of the example's contour that edges
-    support, beyond the share that clutter would.
+    """Parts, symbols and icons that keep their shape. A score is the probability, on the scenes that the rule
+    was fitted to, that a fit with such evidence is true.
 
-    `find` takes three more options:
+    `find` takes five more options:
 
     scale_range
         Smallest and largest size relative to the example; by default 0.5 to 2.5.
+    appearance
+        Require the example's tones and colours, and not only its shape.
     polarity
         Require each edge to have its bright side where the example has.
+    stretch
+        Whether a part may be wider or taller than its example, as it may by default.
     affine
         Also find parts that are seen at a slant, and fit all six numbers of their transforms.
     """
 
     method = "rigid"
     option_type = RigidOptions
-    # The examples' contours come first, then the negatives'.
-    schema: ClassVar[storage.Schema] = {
-        **Model.schema,
-        "contour_points": ("f4", "contours", LEVELS, POINTS, 4),
-        "contour_frames": ("f8", "contours", 4),
-        "shading_lattices": ("f8", "contours", 2, 3),
-        "shading_slopes": ("f4", "contours", LATTICE, LATTICE, 2),
-        **patches.SCHEMA,
-    }
+    parameter_type = RigidParameters
+    parameters: RigidParameters
+    schema: ClassVar[storage.Schema] = {**Model.schema, **bank.SCHEMA, **rule.SCHEMA, **patches.SCHEMA}
 
     def __init__(
         self,
         labels: Sequence[str],
         thresholds: Thresholds,
         arrays: Mapping[str, np.ndarray],
-        parameters: Parameters,
+        parameters: RigidParameters,
     ) -> None:
         super().__init__(labels, thresholds, arrays, parameters)
-        points, frames = self.arrays["contour_points"], self.arrays["contour_frames"]
-        if len(frames) < len(self.arrays["example_labels"]):
-            raise ValueError("an example has no contour")
-        if (frames[:, 2] < SMALLEST_RADIUS).any() or (frames[:, 3] <= 0).any():
-            raise ValueError("contour_frames has a contour of no size")
-        if np.hypot(points[..., 0], points[..., 1]).max() > FARTHEST:
-            raise ValueError("contour_points has points outside their frame")
-        if abs(np.hypot(points[..., 2], points[..., 3]) - 1).max() > 1e-3:
-            raise ValueError("contour_points has normals that are not of length 1")
-        self._contours = [Contour(*contour) for contour in zip(points, frames, strict=True)]
-        shadings = zip(self.arrays["shading_lattices"], self.arrays["shading_slopes"], strict=True)
-        self._shadings = [Shading(*shading) for shading in shadings]
-        self._overruns = list(map(Overruns, self._contours))
+        self._examples = len(self.arrays["example_labels"])
+        self._owners = self.arrays["contour_examples"].astype(int)
+        if set(self._owners.tolist()) - {-1} != set(range(self._examples)):
+            raise ValueError("contour_examples does not give each example a contour")
+        self._bank, self._rule = bank.Bank(self.arrays), rule.Rule(self.arrays)
+        self._proposer, self._verifier = (
+            HoughProposer(self._bank, parameters),
+            Verifier(self._bank, self._rule, parameters),
+        )
         self._patches = patches.Patches(self.arrays)
 
     def example_patch(self, example: int = 0) -> patches.Patch:
         """Return the pixels that the model keeps of a training example."""
-        examples = len(self.arrays["example_labels"])
-        patch = self._patches.get(checks.integer("example", example, 0, examples - 1))
+        patch = self._patches.get(checks.integer("example", example, 0, self._examples - 1))
         if patch is None:
             raise ValueError("this model was saved in format 1, without its examples' pixels: train it again")
         return patch
 
     def learned_contour(self, example: int = 0) -> np.ndarray:
         """Return the (K, 2) contour points of a training example, in its own image and in no order."""
-        examples = len(self.arrays["example_labels"])
-        contour = self._contours[checks.integer("example", example, 0, examples - 1)]
-        return np.unique(contour.points[0, :, :2], axis=0) * contour.radius + contour.centre
+        number = np.argmax(self._owners == checks.integer("example", example, 0, self._examples - 1))
+        points = np.unique(self._bank.points[number, 0, :, :2], axis=0)
+        return points * self._bank.radii[number] + self._bank.centres[number]
 
     def contours(self, found: Detections) -> list[np.ndarray]:
         """Return the (K, 2) points of each detection's aligned contour."""
@@ -115,35 +103,79 @@ class RigidModel(Model):
     def learned_marks(self, example: int = 0) -> Marks:
         return Marks(self.learned_contour(example))
 
+    def rectify(self, image: ImageLike | PreparedImage, found: Detections) -> list[np.ndarray]:
+        """Return each detection's pixels as its example's box shows them: upright, and of the same size."""
+        from shapeext.inspection.rectifying import rectify
+
+        return rectify(self, image, found)
+
+    def differences(
+        self,
+        image: ImageLike | PreparedImage,
+        found: Detections,
+        min_score: float | None = None,
+        *,
+        workers: int | None = None,
+    ) -> "Differences":
+        """Return what is missing, extra or changed on each detection, worst first.
+
+        Several examples of a label teach how much good parts vary. `min_score` is 0.5 by default.
+        """
+        from shapeext.inspection.differences import find_differences
+
+        return find_differences(self, image, found, min_score, workers)
+
     def _detect(self, search: Search[RigidOptions]) -> Detections:
-        scales, polarity, affine = search.options.scale_range, search.options.polarity, search.options.affine
-        alignments, flips = [], (1, -1) if search.options.mirror else (1,)
-        for number, contour in enumerate(self._contours):
-            radii = self._radii(search, number, scales)
-            if radii[0] <= radii[1]:
-                limits = Limits(search.options.angles, radii, flips, bool(affine), bool(polarity))
-                shading, overruns = self._shadings[number], self._overruns[number]
-                alignments.append(Alignment(number, contour, shading, overruns, limits))
-        fits = search_image(search, alignments, self._contours)
-        fits = fits[fits.contours < len(self.arrays["example_labels"])]
+        limits = self._limits(search)
+        sampler = scene_sampler(search.image, limits)
+        fits = search_image(search, self._proposer, self._verifier, sampler, limits)
+        return self._choose(search, limits, sampler, fits)
 
-        frames, transforms = self.arrays["contour_frames"][fits.contours], pose_transforms(fits.poses)
-        transforms[..., :2] /= frames[:, 2, None, None]
-        transforms[..., 2] = transform_points(transforms, -frames[:, None, :2])[:, 0]
-        found = self._detections(
-            search, fits.contours, transforms, fits.scores, ContourEvidence(fits.supported)
+    def _choose(
+        self, search: Search[RigidOptions], limits: Limits, sampler: Sampler, fits: Fits
+    ) -> Detections:
+        """Score the fits, settle rivals, and polish the hits."""
+        parameters, odds = self.parameters, self._rule.log_odds(rule.rule_inputs(fits.evidence))
+        wanted = odds >= parameters.worth_keeping
+        if search.options.appearance:
+            wanted &= (fits.evidence.tone_gap <= parameters.tone_limit) & (fits.evidence.polarity > 0)
+        fits, odds = fits[wanted], odds[wanted]
+        rows, odds = best_explanations(self._bank, sampler, fits, odds, parameters)
+        scores = (1 + np.tanh(odds / 2)) / 2
+        is_hit = (self._owners[fits.numbers[rows]] >= 0) & (scores >= search.min_score)
+        rows, scores = rows[is_hit], scores[is_hit]
+        fits = fits[rows]
+        transforms = self._transforms(
+            fits.numbers, polish(search.image, self._bank, fits, limits, search.workers)
         )
-        return replace(found, visible=fits.supported.mean(axis=1))
+        found = self._detections(search, self._owners[fits.numbers], transforms, scores, fits.evidence)
+        return replace(found, visible=fits.evidence.supported.mean(axis=1))
 
-    def _radii(self, search: Search, number: int, scales: tuple[float, float] | None) -> tuple[float, float]:
-        """Return the range of a contour's radius in the searched image."""
-        radius, boxes = self._contours[number].radius, self.arrays["example_boxes"]
-        if scales is not None:
-            low, high = scales
-        elif search.options.size_range is not None:
+    def _transforms(self, numbers: np.ndarray, poses: np.ndarray) -> np.ndarray:
+        """Return the transforms that start from the examples' own images, and not from unit contours."""
+        transforms = pose_transforms(poses)
+        transforms[..., :2] /= self._bank.radii[numbers, None, None]
+        transforms[..., 2] = transform_points(transforms, -self._bank.centres[numbers, None])[:, 0]
+        return transforms
+
+    def _limits(self, search: Search[RigidOptions]) -> Limits:
+        options, radii = search.options, self._bank.radii
+        if options.appearance and not self._bank.lattice_frames[:, appearance.CHANNELS].all():
+            raise ValueError("appearance=True needs the examples' tones, which format 1 lacks: train again")
+        scales = np.c_[np.clip(_SMALLEST_UNASKED / radii, _SCALES[0], 0.8), np.full(len(radii), _SCALES[1])]
+        if options.size_range is not None:
             # A negative has no box, so it takes the first example's scales.
-            box = boxes[number if number < len(boxes) else 0]
-            low, high = np.divide(search.options.size_range, (box[2:] - box[:2]).max()) * (0.95, 1.05)
-        else:
-            low, high = max(_SCALES[0], min(_SMALLEST_UNASKED / radius, 0.8)), _SCALES[1]
-        return max(low * radius, SMALLEST_RADIUS), min(high * radius, math.hypot(*search.image.grey.shape))
+            sides = box_sides(self.arrays["example_boxes"]).max(axis=1)
+            scales = options.size_range / sides[self._owners.clip(0), None]
+        if options.scale_range is not None:
+            scales[:] = options.scale_range
+        low, high = (scales * radii[:, None]).T
+        low, high = np.maximum(low, SMALLEST_RADIUS), np.minimum(high, math.hypot(*search.image.shape))
+        return Limits(
+            options.angles,
+            tuple(zip(low.tolist(), high.tolist(), strict=True)),
+            (1, -1) if options.mirror else (1,),
+            self.parameters.stretch * options.stretch,
+            options.affine,
+            options.polarity,
+        )

@@ -14,10 +14,14 @@ class RigidOptions(SearchOptions):
     default_overlap = 1.0  # rivals are told apart by their contours, which spares touching and nested parts
 
     scale_range: tuple[float, float] | None = None
+    appearance: bool = False
     polarity: bool = False
+    stretch: bool = True
     affine: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        for name in ("appearance", "polarity", "stretch", "affine"):
+            self._set(name, bool(getattr(self, name)))
         if self.scale_range is not None:
             self._set("scale_range", checks.interval("scale_range", self.scale_range, 1e-3, 1e3))

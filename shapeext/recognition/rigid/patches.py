@@ -16,7 +16,7 @@ _WHITE, _OPAQUE = 65535, 255
 
 # A row of `patch_layouts` is left, top, step, width, height and channels, and all 0 where there is no patch.
 SCHEMA: storage.Schema = {
-    "patch_layouts": ("i4", "contours", 6),
+    "patch_layouts": ("i4", "examples", 6),
     "patch_pixels": ("u2", "patch values"),
     "patch_weights": ("u1", "patch pixels"),
 }

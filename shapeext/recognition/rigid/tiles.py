@@ -7,16 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shapeext.core.scale_space import Grid, ScaleSpace
-from shapeext.features.edges import level_contours
-from shapeext.features.settings import RegionSettings
+from shapeext.core.image import PreparedImage
+from shapeext.features.local_edges import EdgeThresholds, trace_contours
 from shapeext.recognition.rigid._edge_map import EdgeMap
 
-# A part may be much fainter than the rest of the image, so nearly every edge above the noise is kept.
-_SETTINGS = RegionSettings(low=0.05, high=0.1)
+# A part may be much fainter than what lies beside it, so nearly every edge above the noise is kept.
+_THRESHOLDS = EdgeThresholds(low=0.1, high=0.2, noise_share=0.4)
 _TILE_SIDE = 660  # in the pixels of the finest level that is searched
 _LEVELS_PER_TILE = 3  # coarser levels look further round a position, so they get larger tiles
-_HALO = 44  # in the pixels of the coarsest level that is searched: the largest contour, and some room
+_HALO = 1.65  # in voting radii on the coarsest level that is searched: the largest contour, and some room
 
 
 def level_step(level: int) -> float:
@@ -33,29 +32,15 @@ class Window:
     """The part of an image between the corners `low` and `high`. Threads that share one at worst trace a
     level twice."""
 
-    def __init__(self, space: ScaleSpace, low: np.ndarray, high: np.ndarray) -> None:
-        self.space, self._corners = space, np.array([low, high])
+    def __init__(self, image: PreparedImage, low: np.ndarray, high: np.ndarray) -> None:
+        self.image, self._corners = image, (low.tolist(), high.tolist())
         self._edges: dict[int, EdgeMap] = {}
-        self._planes: dict[int, np.ndarray] = {}
-
-    def grid(self, level: int) -> Grid:
-        """Return a level's samples. All windows cut them from one grid, so that they agree on seams."""
-        whole = self.space.grid(level_step(level))
-        first, last = np.rint(whole.from_image(self._corners)).clip(0, (whole.width - 1, whole.height - 1))
-        (x, y), (width, height) = whole.to_image(first), (last - first + 1).astype(int).tolist()
-        return Grid(x, y, whole.step, width, height)
-
-    def plane(self, level: int) -> np.ndarray:
-        """Return a level's brightness, from 0 to 1."""
-        if level not in self._planes:
-            self._planes[level] = self.space.sample(self.grid(level))
-        return self._planes[level]
 
     def edges(self, level: int) -> EdgeMap:
-        """Return a level's edges."""
+        """Return a level's edges. All windows cut their samples from one grid, so they agree on seams."""
         if level not in self._edges:
-            grid = self.grid(level)
-            self._edges[level] = EdgeMap(level_contours(self.space, grid, _SETTINGS), grid)
+            grid = self.image.brightness.grid(level_step(level)).part(*self._corners)
+            self._edges[level] = EdgeMap(trace_contours(self.image, grid, _THRESHOLDS), grid)
         return self._edges[level]
 
 
@@ -65,19 +50,33 @@ class Tile(NamedTuple):
     levels: range
     low: np.ndarray
     high: np.ndarray
+    halo: float
 
-    def window(self, space: ScaleSpace) -> Window:
+    def window(self, image: PreparedImage) -> Window:
         """Return a window that holds those parts whole."""
-        halo = _HALO * level_step(self.levels[-1])
-        return Window(space, self.low - halo, self.high + halo)
+        return Window(image, self.low - self.halo, self.high + self.halo)
+
+    def near(self, mask: np.ndarray) -> "Tile | None":
+        """Return the part of the tile whose objects, or their rivals, can have their centres on the mask."""
+        left, top = corner = np.maximum(self.low - self.halo, 0).astype(int)
+        right, bottom = (self.high + self.halo).astype(int)
+        part = mask[top:bottom, left:right]
+        columns, rows = np.flatnonzero(part.any(axis=0)), np.flatnonzero(part.any(axis=1))
+        if not len(rows):
+            return None
+        first, last = corner + np.array([columns[[0, -1]], rows[[0, -1]]]).T
+        return self._replace(
+            low=np.maximum(self.low, first - self.halo), high=np.minimum(self.high, last + self.halo)
+        )
 
 
-def tiles(space: ScaleSpace, levels: range) -> Iterator[Tile]:
+def tiles(image: PreparedImage, levels: range, voting_radius: float) -> Iterator[Tile]:
     """Cover every position on every level once, with tiles whose memory does not depend on the image."""
     while levels:
         side = _TILE_SIDE * level_step(levels[0])
-        xs, ys = (np.linspace(-1, size, math.ceil(size / side) + 1) for size in (space.width, space.height))
-        together = len(levels) if len(xs) == len(ys) == 2 else _LEVELS_PER_TILE
+        xs, ys = (np.linspace(-1, size, math.ceil(size / side) + 1) for size in (image.width, image.height))
+        together = levels if len(xs) == len(ys) == 2 else levels[:_LEVELS_PER_TILE]
+        halo = (_HALO * voting_radius + 4) * level_step(together[-1])
         for (top, bottom), (left, right) in product(pairwise(ys), pairwise(xs)):
-            yield Tile(levels[:together], np.array([left, top]), np.array([right, bottom]))
-        levels = levels[together:]
+            yield Tile(together, np.array([left, top]), np.array([right, bottom]), halo)
+        levels = levels[len(together) :]

@@ -28,7 +28,12 @@ def test_files_and_pickles_give_the_same_model(bracket, tmp_path):
         ("contour_points", lambda points: points[:, :, :100]),
         ("contour_points", lambda points: points * np.nan),
         ("contour_frames", lambda frames: frames * 0),
-        ("shading_slopes", lambda slopes: slopes[:, 1:]),
+        ("contour_examples", lambda examples: examples + 1),
+        ("appearance_layers", lambda layers: layers[:, 1:]),
+        ("appearance_layers", lambda layers: 3 * layers),
+        ("appearance_frames", lambda frames: frames * 0),
+        ("patch_layouts", lambda layouts: layouts + 1),
+        ("rule_output", lambda weights: weights[1:]),
     ],
 )
 def test_damaged_arrays_are_refused(bracket, name, damage):
@@ -58,3 +63,11 @@ def test_pictures_put_the_contour_on_the_outline(bracket):
     found = bracket.find(render(PLACED))
     (axes,) = plot_detections(render(PLACED), found, contours=bracket.contours(found)).axes
     assert np.median(abs(PLACED(axes.lines[0].get_xydata() @ (1, 1j)))) < 0.1
+
+
+def test_a_model_scores_by_its_own_stored_rule(bracket, tmp_path):
+    weights = np.r_[0 * bracket.arrays["rule_output"][1:], np.log(3)]
+    type(bracket)(bracket.labels, 0.5, bracket.arrays | {"rule_output": weights}, bracket.parameters).save(
+        tmp_path / "model"
+    )
+    assert sx.load_model(tmp_path / "model").find(render(PLACED)).scores[0] == pytest.approx(0.75)

@@ -142,8 +142,6 @@ def test_shading_finds_a_part_whose_soft_edges_are_elsewhere():
 
     model = sx.train([sx.Example(dished(0), box=(50, 65, 150, 135))], "rigid")
     assert positions(model.find(dished(1), max_count=1)) == pytest.approx([99.5 + 99.5j], abs=3)
-    unshaded = model.arrays | {"shading_slopes": 0 * model.arrays["shading_slopes"]}
-    assert not len(type(model)(model.labels, model.threshold, unshaded, model.parameters).find(dished(1)))
 
 
 def test_the_learned_contour_is_the_outline(bracket):

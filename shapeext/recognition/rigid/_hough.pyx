@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from libc.stdint cimport int32_t, uint8_t, uint32_t
+from libc.stdint cimport int8_t, int32_t, uint8_t, uint32_t
 from libc.string cimport memcpy
 
 from shapeext._kernels cimport SX_ANGLE_STEPS, SX_BAND, SX_KEY_COLUMN_SHIFT, SX_KEY_ROW_SHIFT, SX_OFFSET_STEPS
@@ -18,12 +18,14 @@ cdef enum:
     TAPS = 5
     FULL = 10  # the response on an edge, over the background
     NEUTRAL = 5  # the background where there are no edges; clutter lowers it
-    CELL = 8  # pixels that share one background
+    CELL = 8  # pixels that share one background, and one shortlist of poses
     PACE = 2  # pixels from one position that is voted for to the next
     MARGIN = 56  # room for the voters of a position at the border
     FEWEST_EDGES = 12
+    BLOCK_CELLS = 16  # side by side in one block of votes
 
 ORIENTATIONS, VOTERS = PLANES, SX_VOTE_GROUP * SX_VOTE_GROUPS
+cdef float BEHIND = 0.65  # of the rank of a cell's best pose, which the others need
 
 
 def _stamps():
@@ -49,8 +51,7 @@ cdef class Responses:
     def __cinit__(self, EdgeMap edges not None):
         self.edges = edges
         cdef Py_ssize_t rows = (edges.map.height // CELL + 2) * CELL + 2 * MARGIN
-        cdef Py_ssize_t block = PACE * SX_VOTE_COLUMNS
-        cdef Py_ssize_t columns = (edges.map.width + block - 1) // block * block + 2 * MARGIN
+        cdef Py_ssize_t columns = (edges.map.width // CELL + BLOCK_CELLS + 1) * CELL + 2 * MARGIN
         self.planes = np.zeros((PLANES, rows, columns), np.uint8)
         cdef int32_t[:, :, ::1] sums = np.zeros((PLANES, rows // CELL, columns // CELL), np.int32)
         cdef uint8_t[:, ::1] scratch = np.full((2, columns), NEUTRAL, np.uint8)
@@ -119,55 +120,79 @@ cdef class Responses:
             count += starts[min(left + PACE * SX_VOTE_COLUMNS + reach, width)] - starts[max(left - reach, 0)]
         return count
 
-    def vote(self, voters, double least, low, high):
-        """Return rows of column, row, the best pose there, its votes, and whether they are a local maximum.
+    def shortlist(self, const int8_t[:, :, ::1] voters, const int32_t[::1] starts, const float[::1] weights,
+                  const float[::1] least, int kept, low, high):
+        """Return rows of column, row and pose: in each cell, the best pose of each of its `kept` best groups.
 
-        `voters` is (3, poses, VOTERS) integers: orientation, row and column from the position. `least` is
-        the share of the full response that a pose must pass. Positions run from the pixel `low` to `high`,
-        or a little further.
+        `voters` is (poses, 3, VOTERS): orientation, row and column from the position. `starts` divides the
+        poses into groups, whose votes are compared after multiplying by `weights`. `least` is the share of
+        the full response that each group's poses must pass. Positions run from the pixel `low` to `high`, or
+        a little further.
         """
-        cdef int reach = abs(voters[1:]).max(), poses = voters.shape[1]
-        if reach > MARGIN or poses > 1 << 16 or voters.shape[2] != VOTERS:
+        sizes, places = np.diff(starts), np.asarray(voters)[:, 1:]
+        cdef int reach = max(int(places.max()), -int(places.min())), groups = weights.shape[0]
+        if reach > MARGIN or voters.shape[1] != 3 or voters.shape[2] != VOTERS:
             raise ValueError("the voters do not fit the responses")
-        cdef Py_ssize_t row_length = self.planes.shape[2], stride = PACE * row_length
-        cdef Py_ssize_t width = (self.edges.map.width + 1) // PACE
-        cdef Py_ssize_t height = (self.edges.map.height + 1) // PACE
-        cdef Py_ssize_t left = max(low[0] // PACE - 1, 0), right = min(high[0] // PACE + 2, width)
-        cdef Py_ssize_t top = max(low[1] // PACE - 1, 0), bottom = min(high[1] // PACE + 2, height)
-        cdef Py_ssize_t blocks = (right - left + SX_VOTE_COLUMNS - 1) // SX_VOTE_COLUMNS
-        left = min(left, (row_length - 2 * MARGIN) // PACE - blocks * SX_VOTE_COLUMNS)
-        orientations, rows, columns = voters
-        cdef const int32_t[:, ::1] offsets = np.ascontiguousarray(
-            ((orientations & PLANES - 1) * self.planes.shape[1] + rows) * row_length
-            + (columns & 1) * (row_length // PACE) + (columns >> 1), np.int32
-        )
-        cdef int per_group = <int>(SX_VOTE_GROUP * (NEUTRAL + least * FULL) / 4), count = 0
-        cdef uint8_t[:, :, ::1] best = np.zeros((3, height + SX_VOTE_ROWS + 2, stride), np.uint8)
-        cdef int32_t[:, ::1] found = np.empty((height * width, 5), np.int32)
-        cdef Py_ssize_t x, y, block_row, block_column
-        cdef const uint8_t* at
+        if len(least) != groups or len(sizes) != groups:
+            raise ValueError("each group needs a weight and a least share")
+        if starts[0] or starts[groups] != len(voters) or (sizes >> 16).any():
+            raise ValueError("the groups do not divide the poses")
+        cdef Py_ssize_t stride = PACE * self.planes.shape[2]
+        cdef int left = max(low[0], 0) // CELL, right = min(high[0], self.edges.map.width - 1) // CELL + 1
+        cdef int top = max(low[1], 0) // CELL, bottom = min(high[1], self.edges.map.height - 1) // CELL + 1
+        cdef const int32_t[:, ::1] offsets = self.offsets(voters)
+        cdef int per_group, count = 0
+        cdef int32_t[:, ::1] found = np.empty((max(right - left, 0) * max(bottom - top, 0) * kept, 3), "i4")
+        cdef float[:, ::1] ranks = np.empty((BLOCK_CELLS, kept), np.float32)
+        cdef int32_t[:, :, ::1] entries = np.empty((BLOCK_CELLS, kept, 2), np.int32)
+        cdef int32_t[BLOCK_CELLS] codes
+        cdef int row, block, first, group, cell, place, code, votes
+        cdef float rank
         with nogil:
-            for block_row in range((bottom - top + SX_VOTE_ROWS - 1) // SX_VOTE_ROWS):
-                for block_column in range(blocks):
-                    x, y = left + block_column * SX_VOTE_COLUMNS, top + block_row * SX_VOTE_ROWS
-                    if self.edges_near(PACE * x, PACE * y, reach) >= FEWEST_EDGES:
-                        rigid_kernels().vote(&self.planes[0, MARGIN + PACE * y, MARGIN // PACE + x], stride,
-                                       &offsets[0, 0], poses, per_group, &best[0, y + 1, x + 1],
-                                       &best[1, y + 1, x + 1], &best[2, y + 1, x + 1])
-            for y in range(top, bottom):
-                for x in range(left, right):
-                    at = &best[0, y + 1, x + 1]
-                    if at[0] > SX_VOTE_GROUPS * per_group:
-                        found[count, 0], found[count, 1], found[count, 3] = PACE * x, PACE * y, at[0]
-                        found[count, 2] = best[1, y + 1, x + 1] | best[2, y + 1, x + 1] << 8
-                        found[count, 4] = is_peak(at, stride)
-                        count += 1
+            for row in range(top, bottom):
+                for block in range((right - left + BLOCK_CELLS - 1) // BLOCK_CELLS):
+                    first = left + block * BLOCK_CELLS
+                    if self.edges_near(CELL * first, CELL * row, reach) < FEWEST_EDGES:
+                        continue
+                    ranks[:, :] = 0
+                    for group in range(groups):
+                        per_group = <int>(SX_VOTE_GROUP * (NEUTRAL + least[group] * FULL) / 4)
+                        if not rigid_kernels().vote(
+                            &self.planes[0, MARGIN + CELL * row, (MARGIN + CELL * first) // PACE], stride,
+                            &offsets[starts[group], 0], starts[group + 1] - starts[group], per_group, codes
+                        ):
+                            continue
+                        for cell in range(min(BLOCK_CELLS, right - first)):
+                            votes = codes[cell] >> 20
+                            rank = (votes - SX_VOTE_GROUPS * SX_VOTE_GROUP * NEUTRAL // 4) * weights[group]
+                            if votes <= SX_VOTE_GROUPS * per_group or rank <= ranks[cell, kept - 1]:
+                                continue
+                            place = kept - 1
+                            while place and ranks[cell, place - 1] < rank:
+                                ranks[cell, place] = ranks[cell, place - 1]
+                                entries[cell, place, 0] = entries[cell, place - 1, 0]
+                                entries[cell, place, 1] = entries[cell, place - 1, 1]
+                                place -= 1
+                            ranks[cell, place] = rank
+                            entries[cell, place, 0], entries[cell, place, 1] = codes[cell], starts[group]
+                    for cell in range(BLOCK_CELLS):
+                        for place in range(kept):
+                            if ranks[cell, place] > BEHIND * ranks[cell, 0]:
+                                code = entries[cell, place, 0]
+                                found[count, 0] = CELL * (first + cell) + PACE * (code >> 16 & 3)
+                                found[count, 1] = CELL * row + PACE * (code >> 18 & 3)
+                                found[count, 2] = entries[cell, place, 1] + (code & 0xffff)
+                                count += 1
         return found.base[:count]
 
-
-cdef inline bint is_peak(const uint8_t* at, Py_ssize_t stride) noexcept nogil:
-    """Ties go to the first in reading order, so that no two peaks touch."""
-    cdef const uint8_t* above = at - stride - 1
-    cdef const uint8_t* below = at + stride - 1
-    return (at[0] > max(above[0], above[1], above[2], above[stride])
-            and at[0] >= max(at[1], below[0], below[1], below[2]))
+    cdef int32_t[:, ::1] offsets(self, const int8_t[:, :, ::1] voters):
+        """Return where in the planes each voter looks."""
+        cdef int32_t[:, ::1] offsets = np.empty((voters.shape[0], voters.shape[2]), np.int32)
+        cdef int rows = self.planes.shape[1], length = self.planes.shape[2], pose, i, row, column
+        with nogil:
+            for pose in range(voters.shape[0]):
+                for i in range(voters.shape[2]):
+                    row = (voters[pose, 0, i] & PLANES - 1) * rows + voters[pose, 1, i]
+                    column = voters[pose, 2, i]
+                    offsets[pose, i] = row * length + (column & 1) * (length // PACE) + (column >> 1)
+        return offsets

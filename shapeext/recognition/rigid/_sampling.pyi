@@ -1,6 +1,0 @@
-import numpy as np
-
-LATTICE: int
-
-def sample_points(plane: np.ndarray, points: np.ndarray) -> np.ndarray: ...
-def lattice_slopes(plane: np.ndarray, transforms: np.ndarray) -> np.ndarray: ...
