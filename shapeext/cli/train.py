@@ -10,7 +10,7 @@ from typing import Any
 
 import shapeext as sx
 from shapeext.cli.annotation_options import add_annotation_options, annotation_options
-from shapeext.cli.common import add_dpi, add_output, add_workers, print_rows
+from shapeext.cli.common import add_dpi, add_features, add_output, add_workers, print_rows
 from shapeext.cli.console import warn
 from shapeext.cli.outputs import MODEL, add_output_path, check_outputs
 from shapeext.core import checks
@@ -30,6 +30,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         parser, "-o", "--output", kind=MODEL, required=True, metavar="MODEL", help="the file to write"
     )
     parser.add_argument("--method", choices=METHODS, help="default: category, or that of a file from teach")
+    add_features(parser, "also use this pretrained network, by its Hugging Face name or its folder")
     parser.add_argument("--label", help="call all the examples this")
     parser.add_argument("--limit", type=int, metavar="N", help="use the first N examples of each label")
     parser.add_argument(
@@ -64,7 +65,9 @@ def run(arguments: Namespace) -> None:
     method = arguments.method or (lessons[0].settings.method if lessons else "category")
     rejected = [example for lesson in lessons for example in lesson.negatives()]
     with _noting_skipped() as skipped:
-        model = sx.train(examples, method, [*rejected, *negatives], workers=arguments.workers)
+        model = sx.train(
+            examples, method, [*rejected, *negatives], features=arguments.features, workers=arguments.workers
+        )
     for lesson in lessons:
         model = lesson.with_own_thresholds(model)
     model.save(arguments.output)
