@@ -52,9 +52,7 @@ def learn_contour(crop: Crop) -> Contour | None:
     if len(edges) < _FEWEST_POINTS:
         return None
     is_large = box_sides(crop.box).min() > _NOISE_SHOWS
-    if is_large and all(
-        len(_edge_points(crop, each, _STRICT)) < _FEWEST_POINTS for each in (level, level + 2)
-    ):
+    if is_large and len(_edge_points(crop, level, _STRICT)) < _FEWEST_POINTS:
         return None
     spread = spread_points(edges)
     centre = spread[:, :2].mean(axis=0, dtype=float)

@@ -33,6 +33,7 @@ _SCHEMA_1: storage.Schema = {
 _FINEST_RADIUS_1 = 256
 _RADIUS, _SIDE = 36, 128  # of the contour in its picture at most, and of the picture
 _RIM = 2
+_CAUTION = 2.2  # in log odds: a picture from slopes alone is vague, and more things resemble it
 _LEAST_SUPPORT = 0.2  # format 1 let shading speak for a fit with hardly any edges
 
 
@@ -55,9 +56,11 @@ def from_format_1(arrays: dict[str, np.ndarray]) -> tuple[dict[str, np.ndarray],
     arrays["contour_examples"] = np.where(numbers < examples, numbers, -1)
     arrays |= {"contour_frames": frames, "appearance_layers": layers, "appearance_frames": lattice_frames}
     parameters = replace(parameters_for(len(frames)), stretch=0)
+    arrays |= fitted_rule()
     if slopes.any():
         parameters = replace(parameters, least_support=_LEAST_SUPPORT)
-    return arrays | fitted_rule() | no_patches(examples), asdict(parameters)
+        arrays["rule_output"] = np.r_[arrays["rule_output"][:-1], arrays["rule_output"][-1] - _CAUTION]
+    return arrays | no_patches(examples), asdict(parameters)
 
 
 def _appearance(points: np.ndarray, frame: np.ndarray, lattice: np.ndarray, slopes: np.ndarray) -> Appearance:
