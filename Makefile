@@ -5,7 +5,7 @@ SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-f
 WHEEL_PYTHON := build/wheel-tools/bin/python
 MACHINES ?= x86_64 aarch64
 
-.PHONY: demo test lint benchmarks wheels sanitize clean
+.PHONY: demo test test-network lint benchmarks wheels sanitize clean
 
 demo: .venv/built
 	$(BIN)/shapeext demo
@@ -13,13 +13,17 @@ demo: .venv/built
 test: .venv/built .venv/extra-test
 	$(BIN)/python -m pytest $(TESTS)
 
+# These download ResNet-18.
+test-network: .venv/built .venv/extra-test .venv/extra-network
+	SHAPEEXT_NETWORK=1 $(BIN)/python -m pytest tests/network
+
 lint: .venv/extra-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	PATH="$(abspath $(BIN)):$$PATH" cython-lint $$(git ls-files '*.pyx' '*.pxd')
 	$(BIN)/mypy
 
-benchmarks: .venv/built .venv/extra-benchmarks
+benchmarks: .venv/built .venv/extra-benchmarks .venv/extra-network
 	$(BIN)/python -m benchmarks --data $(DATA) --page docs/benchmarks.md
 
 wheels: build/wheel-tools/installed

@@ -1,16 +1,18 @@
 """Few-shot detection: accuracy beside dlib and the paper's method."""
 
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 import dlib
 import numpy as np
 
 import shapeext as sx
+from shapeext.io.images import as_grey
 
 PROTOCOLS = {"horses": (5, False), "bicycles": (1, True), "cars": (10, True)}  # examples a model, and mirror
 
 image = cache(sx.read_image)
+colour = cache(partial(sx.read_image, colour=True))
 
 
 @cache
@@ -20,13 +22,13 @@ def test_set(data, name):
 
 def training_groups(data, name, size=None):
     size = size or PROTOCOLS[name][0]
-    examples = [replace(e, image=image(e.image)) for e in sx.read_examples(data / name / "train.json")]
+    examples = [replace(e, image=colour(e.image)) for e in sx.read_examples(data / name / "train.json")]
     return [examples[first : first + size] for first in range(0, len(examples), size)][:4]
 
 
 def evaluation(data, name, model):
-    options = {"mirror": PROTOCOLS[name][1], "min_score": 0}
-    return sx.score_detections((t, model.find(image(t.path), **options)) for t in test_set(data, name))
+    options = {"mirror": PROTOCOLS[name][1], "min_score": 0, "workers": 1}
+    return sx.score_detections((t, model.find(colour(t.path), **options)) for t in test_set(data, name))
 
 
 def mean_ap(data, name, train, groups=None):
@@ -39,7 +41,7 @@ def train_dlib(examples, mirror):
     options = dlib.simple_object_detector_training_options()
     options.add_left_right_image_flips, options.C, options.num_threads = mirror, 5, 1
     # dlib sees only windows that fit inside the image, so it does far better with a border added.
-    images = [np.pad(example.image, 100, "edge") for example in examples]
+    images = [np.pad(as_grey(example.image), 100, "edge") for example in examples]
     corners = [np.rint(np.add(example.box, (100, 100, 99, 99))).astype(int).tolist() for example in examples]
     return dlib.train_simple_object_detector(images, [[dlib.rectangle(*box)] for box in corners], options)
 

@@ -8,8 +8,6 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw
-from shapeext.recognition.category._windows import ORIENTATIONS
-from shapeext.recognition.category.windows import CELL_SAMPLES, Frames
 from skimage import data
 
 from shapeext.features.regions import search

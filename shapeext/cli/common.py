@@ -30,12 +30,6 @@ def add_dpi(parser: ArgumentParser) -> None:
     parser.add_argument("--dpi", type=float, help=f"of PDF pages (default: {DEFAULT_DPI})")
 
 
-def add_features(
-    parser: ArgumentParser, help: str = "the model's network, to download or from a folder"
-) -> None:
-    parser.add_argument("--features", metavar="NAME", help=help)
-
-
 def images_in(given: list[Path], dpi: float | None = None) -> list[Path]:
     """Return the images in files and folders, page by page."""
     from shapeext.io.images import list_pages

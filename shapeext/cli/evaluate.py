@@ -9,7 +9,8 @@ from tqdm import tqdm
 
 import shapeext as sx
 from shapeext.cli.annotation_options import add_annotation_options, annotation_options
-from shapeext.cli.common import add_features, add_output, cell_text, print_json, print_table
+from shapeext.cli.common import add_output, cell_text, print_json, print_table
+from shapeext.cli.feature_options import add_model_features, network
 from shapeext.cli.outputs import MODEL, PLOT, add_output_path, check_outputs
 from shapeext.cli.search_options import add_search_options, search_options
 from shapeext.core import checks
@@ -53,8 +54,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     add_output(parser, plot="draw precision against recall in this file")
     add_output_path(parser, "--errors", kind=PLOT, help="draw the worst misses and false alarms")
-    add_features(parser)
     add_annotation_options(parser, "val")
+    add_model_features(parser)
     add_search_options(parser)
 
 
@@ -64,7 +65,7 @@ def run(arguments: Namespace) -> None:
         checks.number("--precision", arguments.precision, 0, 1)
     if arguments.output and not is_choosing:
         raise ValueError("--output needs --precision or --best")
-    model = sx.load_model(arguments.model, features=arguments.features)
+    model = sx.load_model(arguments.model, features=network(arguments))
     options = annotation_options(arguments)
     options["split"] = arguments.split or preferred_split(arguments.annotations, "val")
     truths = sx.read_annotations(arguments.annotations, **options)

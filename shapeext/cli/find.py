@@ -9,8 +9,9 @@ import numpy as np
 from tqdm import tqdm
 
 import shapeext as sx
-from shapeext.cli.common import add_dpi, add_features, add_output, cell_text, images_in, json_text
+from shapeext.cli.common import add_dpi, add_output, cell_text, images_in, json_text
 from shapeext.cli.console import warn
+from shapeext.cli.feature_options import add_model_features, network
 from shapeext.cli.outputs import ANNOTATIONS, add_output_path, check_outputs, plot_paths
 from shapeext.cli.scheduler import add_scheduler, executor_for
 from shapeext.cli.search_options import add_search_options, search_options
@@ -36,13 +37,13 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--scores", action="store_true", help="end the lines of a YOLO export with the score")
     add_dpi(parser)
-    add_features(parser)
+    add_model_features(parser)
     add_search_options(parser)
     add_scheduler(parser)
 
 
 def run(arguments: Namespace) -> int:
-    model = sx.load_model(arguments.model, features=arguments.features)
+    model = sx.load_model(arguments.model, features=network(arguments))
     paths = images_in(arguments.images, arguments.dpi)
     options = search_options(arguments, model)
     pictures = plot_paths(arguments.plot, paths) if arguments.plot else {}

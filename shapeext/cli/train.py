@@ -10,8 +10,9 @@ from typing import Any
 
 import shapeext as sx
 from shapeext.cli.annotation_options import add_annotation_options, annotation_options
-from shapeext.cli.common import add_dpi, add_features, add_output, add_workers, print_rows
+from shapeext.cli.common import add_dpi, add_output, add_workers, print_rows
 from shapeext.cli.console import warn
+from shapeext.cli.feature_options import add_features, network
 from shapeext.cli.outputs import MODEL, add_output_path, check_outputs
 from shapeext.core import checks
 from shapeext.io.files import PICTURE_SUFFIXES
@@ -66,7 +67,7 @@ def run(arguments: Namespace) -> None:
     rejected = [example for lesson in lessons for example in lesson.negatives()]
     with _noting_skipped() as skipped:
         model = sx.train(
-            examples, method, [*rejected, *negatives], features=arguments.features, workers=arguments.workers
+            examples, method, [*rejected, *negatives], features=network(arguments), workers=arguments.workers
         )
     for lesson in lessons:
         model = lesson.with_own_thresholds(model)

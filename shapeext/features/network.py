@@ -81,7 +81,7 @@ def _load_backbone(name: str, download: bool, device: str) -> tuple[Any, str]:
     """Return the network up to its last useful stage, and a digest of its weights."""
     try:
         import torch
-        from transformers import AutoBackbone, AutoConfig
+        from transformers import MODEL_FOR_BACKBONE_MAPPING, AutoConfig
         from transformers.utils import logging
     except ImportError as error:
         raise ImportError(f'the features {name!r} need an extra: pip install "shapeext[network]"') from error
@@ -93,7 +93,8 @@ def _load_backbone(name: str, download: bool, device: str) -> tuple[Any, str]:
         logging.disable_progress_bar()
         config = AutoConfig.from_pretrained(name, **source)
         stages = _stages(config)
-        backbone, report = AutoBackbone.from_pretrained(
+        # AutoBackbone chooses from this mapping too, but asks the Hub even about a local folder.
+        backbone, report = MODEL_FOR_BACKBONE_MAPPING[type(config)].from_pretrained(
             name, use_safetensors=True, out_indices=stages, output_loading_info=True, **source
         )
     except OSError as error:
