@@ -51,7 +51,7 @@ def board_rows(data):
         found = model.find(scene, workers=1)
         defects += len(entry["defects"])
         if len(found):
-            located += np.linalg.norm((found.transforms[0] - entry["pose"]) @ (320, 320, 1)) < 10
+            located += int(np.linalg.norm((found.transforms[0] - entry["pose"]) @ (320, 320, 1)) < 10)
             ours = model.differences(scene, found, workers=1).positions
             for outcomes, centres in zip(
                 correct.values(), (ours, plain_difference(model, good, scene, found)), strict=True

@@ -97,7 +97,9 @@ class Deformer:
         if seen is not None:
             there &= profiles(seen.view(np.uint8), self.points, self.normals, 3).min(axis=1) > 0.99
         offsets = (edges.offsets - self.own.offsets)[there]
-        affine = robust_fit(self._affine[there], offsets, 2 * _TRUSTED_OFFSET, ridge=1.0)
+        # A wide cutoff comes first, or the few edges that show a pose to be off would all be outliers.
+        affine = robust_fit(self._affine[there], offsets, self.reach, ridge=1.0, rounds=2)
+        affine = robust_fit(self._affine[there], offsets, 2 * _TRUSTED_OFFSET, affine, ridge=1.0, rounds=3)
         residuals = offsets - self._affine[there] @ affine
 
         kernel, local, products = self._kernel[there], self._local[there], self._products[there]
