@@ -79,6 +79,9 @@ def learn_appearance(crop: Crop, contour: Contour) -> Appearance:
         ink = sampled(crop.mask) * known
         body = _grown(_grown(ink > 0.5))
     elif plainness >= _PLAIN:
+        # Ink that reaches the image's border may or may not go on beyond it.
+        is_beyond = ((places < -0.5) | (places > np.subtract(crop.image.shape[::-1], 0.5))).any(axis=2)
+        erased = erased | is_beyond & (_ink(tones, np.ones_like(known)) > _INK_TONE)
         ink = _ink(tones, known & ~erased)
         body = _grown(_grown(_filled(ink > _INK_TONE)))
     else:

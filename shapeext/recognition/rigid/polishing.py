@@ -6,7 +6,7 @@ from shapeext.core.geometry import transform_points
 from shapeext.core.image import PreparedImage
 from shapeext.core.workers import thread_map
 from shapeext.recognition.rigid._icp import POINTS, Aligner
-from shapeext.recognition.rigid.bank import Bank
+from shapeext.recognition.rigid.bank import SCORED_RADIUS, Bank
 from shapeext.recognition.rigid.measures import Fits
 from shapeext.recognition.rigid.poses import RADIUS, SHEAR, STRETCH, Limits, pose_transforms, without
 from shapeext.recognition.rigid.tiles import Window, level_at, level_step
@@ -29,18 +29,24 @@ def polish(image: PreparedImage, bank: Bank, fits: Fits, limits: Limits, workers
     lows, highs = points.min(axis=1), points.max(axis=1)
 
     def polish_one(row: int) -> None:
-        number, pose = numbers[row], poses[row]
+        number, pose, rows = numbers[row], poses[row], np.s_[row : row + 1]
+        finest = level_at(pose[RADIUS] / min(_POLISHED_RADIUS, 2 * bank.finest[number]))
+        finest = max(finest, bank.floors[number])
+
+        def fit(level: int, bounds: np.ndarray, tolerances: tuple[float, ...]) -> None:
+            margin = _MARGIN * level_step(level)
+            edges = Window(image, lows[row] - margin, highs[row] + margin).edges(level)
+            Aligner(edges, bank, limits.polarity).fit(numbers[rows], poses[rows], bounds, POINTS, tolerances)
+
+        # Edges are seen only a few pixels away, so a large part comes down an octave at a time.
+        scored = level_at(pose[RADIUS] / SCORED_RADIUS)
+        if scored > finest + 2 and not is_soft[row]:
+            for level in range(scored + 1, finest, -2):
+                fit(level, limits.loose, (4, 4, 3, 2, 1.5))
         bounds = similar if abs(pose[STRETCH]) < _LEAST_STRETCH else limits.exact
         pose.clip(*bounds[number], out=pose)
-        if is_soft[row]:
-            return
-        level = level_at(pose[RADIUS] / min(_POLISHED_RADIUS, 2 * bank.finest[number]))
-        level = max(level, bank.floors[number])
-        margin = _MARGIN * level_step(level)
-        edges = Window(image, lows[row] - margin, highs[row] + margin).edges(level)
-        Aligner(edges, bank, limits.polarity).fit(
-            numbers[row : row + 1], poses[row : row + 1], bounds, POINTS, (2, 1.5, 1, 1, 0.8, 0.8)
-        )
+        if not is_soft[row]:
+            fit(finest, bounds, (2, 1.5, 1, 1, 0.8, 0.8))
 
     thread_map(polish_one, range(len(fits)), workers)
     return poses

@@ -19,6 +19,11 @@ BOXES_1 = (
     [[77.38, 56.59, 226.32, 153.29]],
     [[50.89, 53.65, 149.99, 120.18], [226.71, 158.21, 341.51, 237.57]],
 )
+# The same for format 2, with the log odds of each score.
+FOUND_2 = (
+    [[77.49, 56.62, 225.73, 153.4, 8.81]],
+    [[50.8, 53.66, 150.01, 120.14, 8.4], [219.48, 154.59, 343.8, 234.38, 8.23]],
+)
 
 
 def ducks(name, number):
@@ -42,3 +47,11 @@ def test_format_1_is_saved_anew_without_change_and_knows_no_tones(tmp_path):
     assert sx.load_model(tmp_path / "model").find(image) == model.find(image)
     with pytest.raises(ValueError, match="format 1"):
         model.find(image, appearance=True)
+
+
+@pytest.mark.parametrize("number", range(len(SCENES)))
+def test_format_2_finds_what_it_found(number):
+    found, expected = ducks("rigid-2.model", number), np.array(FOUND_2[number])
+    np.testing.assert_allclose(found.boxes, expected[:, :4], atol=0.02)
+    np.testing.assert_allclose(np.log(found.scores / (1 - found.scores)), expected[:, 4], atol=0.02)
+    assert sx.load_model(FOLDER / "rigid-2.model").example_patch(1).pixels.ndim == 2
