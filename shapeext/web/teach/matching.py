@@ -110,8 +110,8 @@ class Matcher:
                         (abs(margins[row]) + _SAME_IMAGE * taken[side], question)
                     )
                     taken[side] += 1
-        ranked = [(turn, *item) for queue in queues.values() for turn, item in enumerate(sorted(queue))]
-        return [question for _, _, question in sorted(ranked)[:count]]
+        ranked = [(turn, item) for queue in queues.values() for turn, item in enumerate(sorted(queue))]
+        return [question for _, (_, question) in sorted(ranked)[:count]]
 
     def _train(self, lesson: Lesson) -> Model | None:
         if all(mark.rejected for mark in lesson.marks.values()):
