@@ -81,5 +81,5 @@ def tables(data):
     yield (
         "400 dots in 70 MP of colour",
         ["Size of a dot", "Found", "Peak MB"],
-        [alone(megabytes, size) for size in (24, 120)],
+        [alone(megabytes, size) for size in (16, 120)],
     )

@@ -29,6 +29,7 @@ _ANGLE_STEP = math.pi / 8
 _ASPECT_STEP = math.log(1.42)
 _SAME_OBJECT = 0.5  # intersection over union
 _WINDOWS_PER_OBJECT = 2
+_PRIOR_WEIGHT = 2  # appearance alone stands about twice as far above clutter as all the cues together
 
 
 class _Peaks(NamedTuple):
@@ -58,7 +59,9 @@ class DenseProposer:
 
         def search_tile(job: tuple[float, list[int], np.ndarray]) -> list[_Peaks]:
             cell, numbers, box = job
-            return self._peaks(image, cell, box, {number: banks[number] for number in numbers})
+            found = self._peaks(image, cell, box, {number: banks[number] for number in numbers})
+            share = box_areas(box) / box_areas(np.array(search.extent))
+            return [self._thinned(search, each, share) for each in found]
 
         cells = {2 ** (level / self._parameters.levels_per_octave): own for level, own in levels.items()}
         jobs = [(cell, own, box) for cell, own in cells.items() for box in tiles(search, _TILE_SIDE * cell)]
@@ -142,17 +145,29 @@ class DenseProposer:
             found.append(_Peaks(number, frames, responses + bank.bias))
         return found
 
-    def _choose(self, search: Search[SearchOptions], peaks: list[_Peaks]) -> Hypotheses:
-        """Keep more of a label's peaks the more room the image has, and the more of them are strong."""
-        label, parameters = self._labels[peaks[0].label], self._parameters
-        frames = Frames.concatenate([each.frames for each in peaks])
-        evidence = np.concatenate([each.evidence for each in peaks]) + 2 * label.prior(frames, parameters)
-        allowed = np.flatnonzero(search.allows(frames.centres))
-        ranked = allowed[
-            local_maxima(frames[allowed].bounds(label.roundness), evidence[allowed], overlap=_SAME_OBJECT)
+    def _budget(
+        self, search: Search[SearchOptions], label: Label, evidence: np.ndarray, share: float = 1
+    ) -> int:
+        """Return how many peaks a `share` of the image keeps: more the more room, and the more are strong."""
+        weak = self._parameters.windows + self._parameters.windows_per_area * share * label.room(
+            search.extent
+        )
+        return round(weak + _WINDOWS_PER_OBJECT * (evidence > label.strong).sum())
+
+    def _thinned(self, search: Search[SearchOptions], peaks: _Peaks, share: float) -> _Peaks:
+        """Add the prior, and drop the peaks of one tile that have no chance, which bounds the memory."""
+        label = self._labels[peaks.label]
+        evidence = peaks.evidence + _PRIOR_WEIGHT * label.prior(peaks.frames, self._parameters)
+        allowed = np.flatnonzero(search.allows(peaks.frames.centres))
+        best = allowed[
+            np.argsort(-evidence[allowed], kind="stable")[: self._budget(search, label, evidence, share)]
         ]
-        room = box_areas(np.array(search.extent)) / np.median(label.frames.sizes) ** 2
-        count = parameters.windows + parameters.windows_per_area * room
-        count += _WINDOWS_PER_OBJECT * (evidence[ranked] > label.strong).sum()
-        frames = frames[ranked[: round(count)]]
+        return _Peaks(peaks.label, peaks.frames[best], evidence[best])
+
+    def _choose(self, search: Search[SearchOptions], peaks: list[_Peaks]) -> Hypotheses:
+        """Return the best of a label's distinct peaks."""
+        label, frames = self._labels[peaks[0].label], Frames.concatenate([each.frames for each in peaks])
+        evidence = np.concatenate([each.evidence for each in peaks])
+        ranked = local_maxima(frames.bounds(label.roundness), evidence, overlap=_SAME_OBJECT)
+        frames = frames[ranked[: self._budget(search, label, evidence[ranked])]]
         return Hypotheses(frames, np.full(len(frames), peaks[0].label), np.zeros(len(frames), bool))

@@ -20,6 +20,7 @@ from shapeext.recognition.options import SearchOptions
 
 CUES = ("shape", "appearance", "figure", "network")
 _GROWTH_REACH = 1.04  # in log size, either way
+_MOST_ROOM = 5000
 _FEW_ANGLES = 2
 _RARE_ANGLE = 0.1  # of the commonest; each angle costs a search
 _FARTHEST = 5.0  # deviations; beyond them the picture was probably taken at another zoom
@@ -86,6 +87,10 @@ class Label:
             evidence -= weight * np.log1p(np.minimum(apart**2, _FARTHEST**2) / 2)
         return evidence
 
+    def room(self, box: Sequence[float]) -> float:
+        """Return how many objects a box has room for, up to a limit: weak hypotheses are budgeted by this."""
+        return min((box[2] - box[0]) * (box[3] - box[1]) / self._area, _MOST_ROOM)
+
     def smallest_voted(self, options: SearchOptions, parameters: CategoryParameters) -> float:
         """Return the size below which sliding windows alone propose. Voting at many angles is dear."""
         turning = len(view_angles(*options.angles, self.base_angles(options))) > _FEW_ANGLES
@@ -108,6 +113,10 @@ class Label:
         nearest = misses.argmin(axis=1)
         angles = bases[nearest] + turns[np.arange(len(frames)), nearest]
         return Frames(frames.centres, frames.sides, angles, frames.mirrored)
+
+    @cached_property
+    def _area(self) -> float:
+        return float(np.median(self.frames.sizes)) ** 2
 
     @cached_property
     def _angles(self) -> np.ndarray:

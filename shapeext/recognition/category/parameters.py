@@ -85,7 +85,7 @@ class TrainingSettings:
     # Trust
     appearance_trust: float = 0.3
     figure_trust: float = 0.1
-    network_trust: float = 1.0
+    network_trust: float = 0.33
     trust_growth: float = 0.4
     bar: float = 0.65
     raised_bar: float = 0.52

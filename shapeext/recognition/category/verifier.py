@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from shapeext.core.geometry import box_areas
 from shapeext.core.records import Record
 from shapeext.recognition.category.appearance import Discriminant, describe
 from shapeext.recognition.category.hypotheses import Hypotheses
@@ -116,8 +115,7 @@ class Verifier:
         windows = windows[
             local_maxima(windows.frames.bounds(label.roundness), evidence, overlap=_SAME_OBJECT)
         ]
-        room = box_areas(np.array(search.extent)) / np.median(label.frames.sizes) ** 2
-        count = self.parameters.finalists / 2 + _FINALISTS_PER_AREA * room
+        count = self.parameters.finalists / 2 + _FINALISTS_PER_AREA * label.room(search.extent)
         count += _FINALISTS_PER_OBJECT * (windows.cues[:, APPEARANCE] > label.strong).sum()
         if label.appearances[0].network:
             count = max(count, self.parameters.network_finalists)

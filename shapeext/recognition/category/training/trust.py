@@ -67,13 +67,15 @@ def calibrated(
             merits *= 1 - (np.median(_cues(verifier, corpus, probes), axis=0) / own).clip(0, 1)
 
     from_surroundings = (count / 5) ** settings.trust_growth * (_CROP_TRUST if are_crops else 1)
+    # A network also answers to parts of objects, so it must outdo the other cues to outweigh them.
+    lead = ("network" in held_out) * (merits[-1] + 1) / (merits[:-1].max() + 1)
     beforehand = [
         1,
-        settings.appearance_trust,
-        settings.figure_trust,
-        settings.network_trust * ("network" in held_out),
+        settings.appearance_trust * from_surroundings,
+        settings.figure_trust * from_surroundings,
+        settings.network_trust * lead,
     ]
-    trust = np.multiply(beforehand, [1, from_surroundings, from_surroundings, 1]) * (merits + 1) ** 2
+    trust = beforehand * (merits + 1) ** 2
     trust /= trust.sum()
     expected = trust @ np.where(measured, medians, _UNSEEN_SHARE * own)
     bar = settings.bar + settings.raised_bar * expected
