@@ -14,12 +14,10 @@ def add_model_features(parser: ArgumentParser) -> None:
     add_features(parser, "the model's network, if it has to be downloaded or has moved")
 
 
-def network(arguments: Namespace) -> "sx.Network | None":
-    """Return the network that was named, if any."""
-    if arguments.features is None and arguments.device is not None:
+def network(arguments: Namespace) -> "sx.Network | str | None":
+    """Return what was named, if anything. A bare name is loaded only once the model is known to use it."""
+    if arguments.device is None:
+        return arguments.features
+    if arguments.features is None:
         raise ValueError("--device needs --features")
-    return (
-        None
-        if arguments.features is None
-        else sx.Network(arguments.features, device=arguments.device or "cpu")
-    )
+    return sx.Network(arguments.features, device=arguments.device)

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import shapeext as sx
+from benchmarks import plates
 from shapeext.core.records import Record
 from shapeext.recognition.training import METHODS
 from tests.pipelines.scenes import box, scene, trained
@@ -30,7 +31,12 @@ def records(files, tmp_path_factory):
     broken.touch()
     image, index = scene(1), sx.Index()
     features = sx.extract_features(image)
+    plate = sx.train([sx.Example(plates.photograph(plates.cover()), plates.BOX)], "rigid")
+    chip = (*plates.point_on_outline(np.random.default_rng(0)), 10)
+    chipped = plates.photograph(plates.cover(chips=[chip]))
     return [
+        plate.differences(chipped, plate.find(chipped)),
+        sx.measure(plate, chipped, plate.find(chipped), plates.gauges()),
         features,
         features.regions,
         sx.detect_edges(image),
