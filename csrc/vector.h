@@ -27,6 +27,10 @@
 #error "shapeext supports x86-64 and aarch64"
 #endif
 
+#if defined(_WIN32) && !defined(__clang__)
+#error "On Windows, GCC does not align the stack for AVX: build with Clang, as docs/installing.md shows"
+#endif
+
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("GCC unroll 32")
 #define MOST_LANES 16

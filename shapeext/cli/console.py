@@ -1,5 +1,6 @@
 """Standard output and error that no file name can break or misuse."""
 
+import errno
 import os
 import re
 import sys
@@ -73,7 +74,9 @@ class _Stream:
     def _outliving_the_reader(self) -> Iterator[None]:
         try:
             yield
-        except BrokenPipeError:
-            if not self._persistent:
+        except OSError as error:
+            if error.errno not in (errno.EPIPE, errno.EINVAL):  # the latter is Windows' broken pipe
                 raise
+            if not self._persistent:
+                raise BrokenPipeError from error
             silence(self._stream)

@@ -1,6 +1,7 @@
 """Chooses the command, and turns errors into one line."""
 
 import argparse
+import glob
 import importlib
 import sys
 from collections.abc import Sequence
@@ -31,7 +32,8 @@ COMMANDS = {
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command, and return 0 for success, 1 for bad input or 130 for Ctrl-C; bad usage exits with 2."""
-    argv = sys.argv[1:] if argv is None else argv
+    if argv is None:
+        argv = expand_wildcards(sys.argv[1:]) if sys.platform == "win32" else sys.argv[1:]
     parser = _Parser(prog="shapeext", description="Find things by shape.")
     parser.add_argument("--version", action="version", version=f"shapeext {shapeext.__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
@@ -56,6 +58,15 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 1
     except KeyboardInterrupt:
         return 130
+
+
+def expand_wildcards(words: Sequence[str]) -> list[str]:
+    """Replace each word that has `*` or `?` by the files that match it, if any: Windows' shells do not."""
+    expanded = []
+    for word in words:
+        files = glob.glob(word.replace("[", "[[]")) if "*" in word or "?" in word else []  # noqa: PTH207
+        expanded += sorted(files) or [word]
+    return expanded
 
 
 class _Parser(argparse.ArgumentParser):

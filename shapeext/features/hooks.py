@@ -1,5 +1,6 @@
 """The compiled callbacks that users may put in place of a formula, and their checks."""
 
+import struct
 from typing import Any, TypeAlias
 
 LowLevelCallable: TypeAlias = Any  # SciPy's, which is imported only once somebody passes one
@@ -25,4 +26,6 @@ def check_hook(name: str, hook: LowLevelCallable) -> LowLevelCallable:
 
 def _plain(signature: str) -> str:
     """Cython, ctypes and cffi differ in spacing and in where they put const."""
-    return signature.replace("const", "").replace(" ", "")
+    plain = signature.replace("const", "").replace(" ", "")
+    # Where the two are of one size, as on Windows, ctypes calls an int a long.
+    return plain.replace(",long,", ",int,") if struct.calcsize("l") == struct.calcsize("i") else plain

@@ -6,6 +6,7 @@ address, as with Jupyter. It is not kept in a cookie, which a browser would send
 
 import html
 import logging
+import mimetypes
 import secrets
 import tempfile
 import threading
@@ -24,6 +25,8 @@ _HEADERS = {
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
 }
+# Windows' registry often calls these plain text, which a browser refuses to run.
+_TYPES = {".js": "text/javascript", ".css": "text/css", ".html": "text/html"}
 # Scripts and style sheets hold nothing of the user's, and a page cannot add the token to their addresses.
 _PUBLIC = "static", "shared.static"
 
@@ -34,6 +37,8 @@ def local_app(module: str) -> Flask:
     The token is `app.config["TOKEN"]`. A `ValueError` or `OSError` in a route is answered as
     `{"error": message}`, which `ask` in `/shared/server.js` throws.
     """
+    for suffix, kind in _TYPES.items():
+        mimetypes.add_type(kind, suffix)
     app = Flask(module)
     app.config.update(
         TOKEN=secrets.token_hex(24),

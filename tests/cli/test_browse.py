@@ -12,9 +12,11 @@ import shapeext as sx
 from shapeext.web.browse.app import create_app
 from tests.retrieval.edits import corner_credit
 from tests.retrieval.pictures import photo, write_photos
+from tests.systems import allowed_name
 from tests.web.pages import browser_page, needs_chromium, serving
 
 MARKUP = "<img src=x onerror=alert(1)>"
+MARKUP_FILE = allowed_name(f"{MARKUP}.jpg")
 DROP = """bytes => {
     const dataTransfer = new DataTransfer();
     dataTransfer.items.add(new File([new Uint8Array(bytes)], "dropped"));
@@ -25,7 +27,7 @@ DROP = """bytes => {
 @pytest.fixture
 def index(tmp_path):
     folder = write_photos(tmp_path / "photos")
-    photo("coffee").rotate(17).save(folder / f"{MARKUP}.jpg")
+    photo("coffee").rotate(17).save(folder / MARKUP_FILE)
     with sx.Index(tmp_path / "index.db") as index:
         index.add(folder, label=MARKUP)
         yield index
@@ -113,7 +115,7 @@ def test_the_page_in_chromium(index, tmp_path):
         page.goto(address)
         expect(page.locator(".card")).to_have_count(7)
         page.get_by_text("coffee.png").click()
-        expect(names.nth(2)).to_have_text(f"{MARKUP}.jpg")
+        expect(names.nth(2)).to_have_text(MARKUP_FILE)
         expect(page.locator(".note").nth(1)).to_have_text(f"1. distance 0.000 {MARKUP}")
         expect(page.locator("img").nth(1)).to_have_js_property("naturalWidth", 320)
         assert len(page.locator("polyline").nth(2).get_attribute("points").split()) == 101
@@ -126,7 +128,7 @@ def test_the_page_in_chromium(index, tmp_path):
         expect(page.locator("#status.error")).to_contain_text("cannot read the file")
 
         page.get_by_role("link", name="Copies", exact=True).click()
-        expect(page.locator(".group .name")).to_have_text(["coffee.png", f"{MARKUP}.jpg"], timeout=30_000)
+        expect(page.locator(".group .name")).to_have_text(["coffee.png", MARKUP_FILE], timeout=30_000)
         page.screenshot(path=tmp_path / "duplicates.png")
         # Copies often differ only in the ends of their names.
         name = page.locator(".group .name").first

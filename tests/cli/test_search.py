@@ -1,6 +1,5 @@
 import csv
 import json
-import os
 import re
 import signal
 import sqlite3
@@ -16,8 +15,9 @@ from PIL import Image
 from shapeext.cli.main import main
 from tests.retrieval.edits import corner_credit
 from tests.retrieval.pictures import photo, write_photos
+from tests.systems import WINDOWS, allowed_name
 
-ODD_NAME = "=$a_$ <b>\x1b.jpg"
+ODD_NAME = allowed_name("=$a_$ <b>\x1b.jpg")
 
 
 @pytest.fixture
@@ -89,10 +89,10 @@ def test_an_unreadable_query_costs_the_others_nothing(run, capsys):
     assert main(["search", "photos", "photos/broken.png", "photos/coins.png", "-k", "1", "--json"]) == 1
     output, errors = capsys.readouterr()
     assert [Path(hit["key"]).name for hit in json.loads(output)] == ["coins.png"]
-    assert "cannot read photos/broken.png" in errors
+    assert f"cannot read {Path('photos/broken.png')}" in errors
 
 
-@pytest.mark.skipif(os.name != "posix", reason="Ctrl-C is sent as a signal")
+@pytest.mark.skipif(WINDOWS, reason="Windows sends Ctrl-C to a whole console, not to one process")
 @pytest.mark.parametrize("lock", ["IMMEDIATE", "EXCLUSIVE"])
 def test_a_command_says_that_it_waits_for_a_lock_and_can_be_stopped(run, lock):
     run("index", "my.db", "photos/coins.png")
@@ -129,7 +129,7 @@ def test_a_command_says_that_it_waits_for_a_lock_and_can_be_stopped(run, lock):
 def test_mistakes_are_one_line_and_make_no_file(run, command, capsys):
     assert main(command.split()) == 1
     (line,) = capsys.readouterr().err.splitlines()
-    assert command.split()[1] in line
+    assert str(Path(command.split()[1])) in line
     assert not Path("gone.db").exists()
 
 

@@ -8,11 +8,12 @@ from skimage import data
 
 import shapeext as sx
 from shapeext.cli.main import main
+from tests.systems import allowed_name
 
 
 @pytest.fixture
 def paths(tmp_path):
-    paths = [str(tmp_path / name) for name in ("$a_$ <b>.png", "text.png")]
+    paths = [str(tmp_path / name) for name in (allowed_name("$a_$ <b>.png"), "text.png")]
     for path, image in zip(paths, (data.coins(), data.text()), strict=True):
         Image.fromarray(image).save(path)
     return paths

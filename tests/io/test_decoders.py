@@ -63,7 +63,7 @@ def test_tiff_of_fewer_bits_and_more_bands():
 
 DEEP_WRITERS = {
     "a.png": imagecodecs.imwrite,
-    "a.jp2": lambda name, pixels: imagecodecs.imwrite(name, pixels, codec="jpeg2k", reversible=True),
+    "a.jp2": lambda name, pixels: name.write_bytes(imagecodecs.jpeg2k_encode(pixels, reversible=True)),
     "a.tif": tifffile.imwrite,
     "planes.tif": lambda name, pixels: tifffile.imwrite(
         name, np.moveaxis(pixels, 2, 0), photometric="rgb", planarconfig="separate"

@@ -24,8 +24,10 @@ calls = [
 ]
 sx.match_features(rows[:9], rows[:9]), list(sx.extract_many([image]))
 signal.signal(signal.SIGINT, signal.default_int_handler)
+# On Windows, Ctrl-C raises the signal in a thread of its own.
+send = signal.raise_signal if os.name == "nt" else lambda number: os.kill(os.getpid(), number)
 for call in calls:
-    threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
+    threading.Timer(0.5, send, [signal.SIGINT]).start()
     try:
         call()
     except KeyboardInterrupt:
@@ -38,7 +40,6 @@ def output_of(script, *arguments):
     return subprocess.check_output([sys.executable, "-c", script, *arguments], text=True, timeout=120).split()
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="os.kill cannot send Ctrl-C")
 @pytest.mark.parametrize("workers", ["1", "2"])
 def test_ctrl_c_ends_calls_that_would_outlast_the_test(workers):
     assert output_of(INTERRUPTED, workers) == ["stopped", "stopped", "9"]

@@ -87,7 +87,7 @@ def test_a_pickled_model_serves_many_threads_from_its_first_call(method):
 
 
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
-@pytest.mark.parametrize("start", sorted({"fork", "spawn"} & set(multiprocessing.get_all_start_methods())))
+@pytest.mark.parametrize("start", multiprocessing.get_all_start_methods())
 def test_a_child_of_a_process_that_has_used_threads_gives_the_same(start):
     models = [trained(method) for method in METHODS]
     expected = list(map(everything, models))

@@ -18,6 +18,7 @@ from shapeext.retrieval.duplicates import tasks
 from tests.retrieval.documents import KINDS
 from tests.retrieval.edits import EDITS, corner_credit
 from tests.retrieval.pictures import NAMES, blobs, photo, write_photos
+from tests.systems import WINDOWS, symlink
 
 CHANGES = {
     "recompressed": lambda picture: picture,
@@ -292,7 +293,7 @@ def test_a_document_is_not_a_copy_of_its_picture(tmp_path):
     assert names(indexed(tmp_path).duplicates()) == [["scan.tif#page=2", "coins.png"]]
 
 
-@pytest.mark.parametrize("link", [os.link, os.symlink])
+@pytest.mark.parametrize("link", [os.link, symlink])
 def test_a_link_is_no_spare_copy_but_is_a_leak(tmp_path, link):
     train, test = write_photos(tmp_path / "train", ["coins"]), write_photos(tmp_path / "test", ["rocket"])
     link(train / "coins.png", test / "a link.png")
@@ -352,7 +353,7 @@ def test_a_second_run_does_only_what_is_new(tmp_path, work):
         assert client.execute("SELECT count(*) FROM memos").fetchone() == (0,)
 
 
-@pytest.mark.skipif(os.name != "posix", reason="it needs the time of the last change of status")
+@pytest.mark.skipif(WINDOWS, reason="os.stat has no time of the last change of status there")
 def test_a_verdict_does_not_outlive_a_change_that_hides_its_time(tmp_path):
     for name in "ab":
         photo("coffee").save(tmp_path / f"{name}.bmp")

@@ -1,5 +1,4 @@
 import errno
-import resource
 import subprocess
 import sys
 
@@ -50,6 +49,7 @@ def test_a_full_disk_undoes_only_the_last_write(tmp_path):
 
 
 def test_the_command_resumes_after_the_system_refuses_a_write(tmp_path):
+    resource = pytest.importorskip("resource", reason="Windows cannot limit the size of a process's files")
     path, folder = tmp_path / "index.db", write_blobs(tmp_path / "images", range(20))
     with sx.Index(path) as index:
         index.add(folder)

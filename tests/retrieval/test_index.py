@@ -3,6 +3,7 @@ import multiprocessing
 import os
 import shutil
 import sqlite3
+import sys
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
@@ -14,6 +15,7 @@ from PIL import Image
 import shapeext as sx
 from shapeext.retrieval.describing import signatures
 from tests.retrieval.pictures import NAMES, blobs, photo, write_photos
+from tests.systems import WINDOWS, allowed_name, symlink
 
 
 @pytest.fixture
@@ -47,7 +49,8 @@ def test_an_index_finds_its_images_silently(capfd, index, folder):
     assert capfd.readouterr() == ("", "")
 
 
-def test_a_second_run_reads_only_what_changed(index, folder):
+@pytest.mark.parametrize("route", ["link", "photos/../photos"])
+def test_a_second_run_reads_only_what_changed(index, folder, route):
     class Counting(ThreadPoolExecutor):
         count = 0
 
@@ -57,9 +60,10 @@ def test_a_second_run_reads_only_what_changed(index, folder):
 
     blobs(0).save(folder / "coins.png")
     blobs(1).save(folder / "new.png")
-    (folder.parent / "link").symlink_to(folder)
+    if route == "link":
+        symlink(folder, folder.parent / route)
     with Counting(1) as executor:
-        changes = index.add(folder.parent / "link", executor=executor)
+        changes = index.add(folder.parent / route, executor=executor)
     assert executor.count == 2
     assert outcomes(changes) == {**dict.fromkeys(NAMES, "unchanged"), "coins": "updated", "new": "added"}
     assert index.search(blobs(0), 1).labels.tolist() == ["COINS"]
@@ -171,15 +175,29 @@ def test_an_index_survives_a_move(index, folder, tmp_path, moved):
 
 
 def test_any_name_stays_as_it_is(tmp_path):
-    names = ["'); DROP TABLE entries; --", "é 漢字 %_?#", os.fsdecode(b"latin \xe9")]
+    names = ["'); DROP TABLE entries; --", allowed_name("é 漢字 %_?#")]
+    names.append("latin \udce9" if sys.platform == "linux" else "latin")  # only there are names any bytes
     for seed, name in enumerate(names):
         blobs(seed).save(tmp_path / f"{name}.PNG")
-    with sx.Index(tmp_path / "what?mode=ro#.db") as index:
+    with sx.Index(tmp_path / allowed_name("what?mode=ro#.db")) as index:
         index.add(tmp_path, label=lambda path: path.stem)
         index.add_signatures([names[0], "7", 7], np.eye(3, 128))
         assert [Path(index.search(blobs(seed)).keys[0]).stem for seed in range(3)] == names
         assert [index.search(row).keys[0] for row in np.eye(3, 128)] == [names[0], "7", 7]
         assert index.remove(index.entries().keys) == 6
+
+
+@pytest.mark.parametrize("home", [b"C:\\Users\\me", b"/home/caf\xe9"])
+def test_an_index_from_another_system_opens_without_its_images(index, folder, home, monkeypatch):
+    sql(index.path, f"UPDATE meta SET value = x'{home.hex()}' WHERE name = 'home'")
+    sql(index.path, "UPDATE entries SET key = x'e92e706e67' WHERE label = 'COINS'")  # in Latin-1
+    folder = folder.rename(folder.with_name("elsewhere"))
+    with sx.Index(index.path) as moved:
+        assert moved.search(photo("coins")).keys[0].endswith("\udce9.png")
+        moved.add(folder / "rocket.png", label="new")
+        monkeypatch.chdir(folder)
+        entries = moved.entries()
+        assert list(map(Path, entries.keys[entries.labels == "new"])) == [folder / "rocket.png"]
 
 
 def test_signatures_never_mix_and_can_be_migrated(index, folder, tmp_path, monkeypatch):
@@ -208,21 +226,21 @@ def test_a_spectrum_index_remembers_its_settings(folder, tmp_path):
 
 
 def test_a_file_written_as_the_format_page_says_opens(tmp_path):
-    page = (Path(__file__).parents[2] / "docs" / "index-format.md").read_text()
+    page = (Path(__file__).parents[2] / "docs" / "index-format.md").read_text("utf-8")
     with closing(sqlite3.connect(tmp_path / "by hand.db")) as connection, connection:
         for block in page.split("```sql")[1:]:
             connection.executescript(block.split("```")[0])
         row = b"a/b.png", np.arange(128, dtype="<f4").tobytes()
         connection.execute("INSERT INTO entries (key, label, signature) VALUES (?, 'x', ?)", row)
     with sx.Index(tmp_path / "by hand.db") as index:
-        assert index.search(np.arange(128)) == sx.Hits(["/home/me/a/b.png"], [0], ["x"])
+        assert index.search(np.arange(128)) == sx.Hits([str(Path("/home/me/a/b.png"))], [0], ["x"])
 
 
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
         (lambda path: path.write_text("some text, and no database" * 9), "not a database"),
-        (lambda path: path.write_text("x"), "not a shapeext index"),
+        (lambda path: path.write_text("x"), "not a database" if WINDOWS else "not a shapeext index"),
         (lambda path: path.write_bytes(path.read_bytes()[:9000]), "malformed"),
         (lambda path: sql(path, "PRAGMA application_id = 0"), "not a shapeext index"),
         (lambda path: sql(path, "PRAGMA user_version = 2"), "newer"),

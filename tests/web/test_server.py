@@ -1,3 +1,4 @@
+import mimetypes
 import os
 import threading
 from pathlib import Path
@@ -54,6 +55,11 @@ def test_the_token_is_not_passed_on(app):
 
 def test_scripts_need_no_token(app):
     assert ask(app, "/shared/server.js", "").status_code == ask(app, "/static/page.js", "").status_code == 200
+
+
+def test_scripts_keep_their_type_whatever_the_system_calls_them(request):
+    mimetypes.add_type("text/plain", ".js")
+    assert ask(request.getfixturevalue("app"), "/shared/server.js").mimetype == "text/javascript"
 
 
 def test_errors_are_answered_as_json(app):

@@ -5,6 +5,7 @@ import logging
 import sqlite3
 import threading
 import time
+import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -65,6 +66,8 @@ class Database:
                 isolation_level=None,
                 check_same_thread=False,
             )
+        # An index need not be closed, but from Python 3.13 a connection warns if it was not.
+        weakref.finalize(self, self._connection.close).atexit = False
         try:
             self._open(new_meta, path)
         except BaseException:

@@ -17,6 +17,13 @@ class FileKey(NamedTuple):
 StoredKey: TypeAlias = FileKey | str | int
 
 
+def decode_path(stored: bytes) -> str:
+    try:
+        return os.fsdecode(stored)
+    except UnicodeDecodeError:  # on Windows, a name from a system that allows any bytes
+        return stored.decode(errors="surrogateescape")
+
+
 @dataclass(frozen=True)
 class Home:
     """The folder from which an index finds its files. `paths` holds the system's rules for them."""
@@ -28,12 +35,13 @@ class Home:
         """Return the one key that all routes to a file share."""
         folder, name = self.paths.split(path)
         route = self.paths.join(self.paths.realpath(folder), name)
-        if self._drive(route) == self._drive(self.folder):  # no relative path leads to another drive
+        # No relative path leads to another drive, or from a home that another system recorded.
+        if self.paths.isabs(self.folder) and self._drive(route) == self._drive(self.folder):
             route = self.paths.relpath(route, self.folder)
         return FileKey(os.fsencode(route.replace(self.paths.sep, "/")))
 
     def path(self, key: FileKey) -> str:
-        return self.paths.normpath(self.paths.join(self.folder, os.fsdecode(key.route)))
+        return self.paths.normpath(self.paths.join(self.folder, decode_path(key.route)))
 
     def shown(self, key: StoredKey) -> Key:
         return self.path(key) if isinstance(key, FileKey) else key

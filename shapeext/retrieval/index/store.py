@@ -10,7 +10,7 @@ import numpy as np
 
 from shapeext.io.pages import split_page
 from shapeext.retrieval.index.database import MEMO_LAYOUT, Database
-from shapeext.retrieval.index.keys import FileKey, Home, Key, StoredKey
+from shapeext.retrieval.index.keys import FileKey, Home, Key, StoredKey, decode_path
 from shapeext.retrieval.index.vectors import VectorSpace
 
 BLANK = "the image is blank"
@@ -57,7 +57,7 @@ class Store:
         self._database = Database(path, meta)
         self.name = self._database.name
         self.recipe: str = self._database.meta["recipe"]
-        self.home = self._find_home(Home(folder), Home(os.fsdecode(self._database.meta["home"])))
+        self.home = self._find_home(Home(folder), Home(decode_path(self._database.meta["home"])))
 
     def _find_home(self, current: Home, recorded: Home) -> Home:
         """An index that has moved may have taken its images along or left them: look for some."""
