@@ -3,7 +3,7 @@ BIN := .venv/bin
 COMPILED := $(shell find shapeext csrc -name '*.pyx' -o -name '*.pxd' -o -name '*.[ch]')
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 WHEEL_PYTHON := build/wheel-tools/bin/python
-MACHINES ?= x86_64 aarch64
+TARGETS ?= linux-x86_64 linux-aarch64 windows-x86_64 macos-aarch64 macos-x86_64
 
 .PHONY: demo test test-network lint benchmarks wheels sanitize clean
 
@@ -27,8 +27,9 @@ benchmarks: .venv/built .venv/extra-benchmarks .venv/extra-network
 	$(BIN)/python -m benchmarks --data $(DATA) --page docs/benchmarks.md
 
 wheels: build/wheel-tools/installed
-	$(WHEEL_PYTHON) -m wheels.build --machines $(MACHINES)
-	$(WHEEL_PYTHON) -m wheels.check -- $(TESTS)
+	$(WHEEL_PYTHON) -m wheels.build --targets $(TARGETS)
+	$(if $(filter linux-$(shell uname -m),$(TARGETS)),$(WHEEL_PYTHON) -m wheels.check -- $(TESTS))
+	$(if $(filter windows-$(shell uname -m),$(TARGETS)),$(WHEEL_PYTHON) -m wheels.wine -- $(TESTS))
 
 # In a copy, so that the usual build stays. Python itself is not instrumented, hence the preloading, and
 # it frees little at exit, hence no leak check. Reports must get past pytest's capture, and Chromium

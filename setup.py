@@ -20,6 +20,9 @@ X86_TARGETS = {
 TARGETS = {"neon": []} if sysconfig.get_platform().endswith(("aarch64", "arm64")) else X86_TARGETS
 # With this variable set, one wheel serves Python 3.11 and every later one.
 ABI3 = bool(os.environ.get("SHAPEEXT_ABI3"))
+WINDOWS = sysconfig.get_platform() == "win-amd64"
+# Python 3.11's headers define this only for MSVC, and without it take pointers for 32 bits wide.
+FLAGS += ["-DMS_WIN64="] if WINDOWS else []
 # Flags that come last, and so override those above; the sanitizer build uses it.
 FLAGS += os.environ.get("SHAPEEXT_CFLAGS", "").split()
 HEADERS = ["csrc/kernels.h", "shapeext/include/shapeext.h"]
@@ -42,6 +45,8 @@ class BuildKernels(build_ext):
     def build_extension(self, extension):
         if self.compiler.compiler_type == "msvc":
             raise CompileError("shapeext needs the vector extensions of GCC or Clang: see docs/installing.md")
+        if WINDOWS:  # Zig would leave an import library beside each module, and so in the wheel
+            extension.extra_link_args = [f"-Wl,--out-implib={Path(self.build_temp, extension.name)}.lib"]
         if extension.name == KERNELS:
             extension.extra_objects = [
                 built
@@ -55,6 +60,14 @@ class BuildKernels(build_ext):
                 )
             ]
         super().build_extension(extension)
+
+    def get_ext_filename(self, name):
+        # When cross-compiling, setuptools would take this system's suffix.
+        return f"{Path(*name.split('.'))}.pyd" if ABI3 and WINDOWS else super().get_ext_filename(name)
+
+    def get_libraries(self, extension):
+        # setuptools would name python311.dll, which no later Python has.
+        return ["python3"] if ABI3 and WINDOWS else super().get_libraries(extension)
 
 
 def extension(name, sources, depends, flags=()):

@@ -1,4 +1,4 @@
-"""Install shapeext into a new environment, as a user would, and run the demo and the tests there."""
+"""Install shapeext into a new environment, as a user would, and run its commands and the tests there."""
 
 import argparse
 import os
@@ -6,11 +6,13 @@ import platform
 import shutil
 import subprocess
 import sys
+from collections.abc import Callable
+from functools import partial
 from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from wheels.common import ROOT, SDIST, artefact, run, wheel_pattern
+from wheels.common import NATIVE, ROOT, SDIST, artefact, run, wheel_pattern
 
 SOURCES = ["wheel", "sdist", "git"]
 EXTRAS = ["browse", "dask", "sklearn"]  # those for users, whose oldest versions are checked
@@ -33,7 +35,7 @@ def best_instruction_set() -> str:
 def location(source: str) -> str | Path:
     if source == "git":
         return f"git+{ROOT.as_uri()}"
-    return artefact(SDIST if source == "sdist" else wheel_pattern(platform.machine()))
+    return artefact(SDIST if source == "sdist" else wheel_pattern(NATIVE))
 
 
 def oldest_versions(python: Path, folder: Path) -> Path:
@@ -53,29 +55,54 @@ def unpack_without_package(folder: Path) -> Path:
     return tree
 
 
-def check(interpreter: str, source: str, oldest: bool, pytest_arguments: list[str], folder: Path) -> None:
+def usual_variables() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name not in ("PYTHONPATH", "SHAPEEXT_SIMD")}
+
+
+def check_installed(
+    python: list[str | Path], pytest_arguments: list[str], tree: Path, variables: dict[str, str]
+) -> None:
+    show_config = [*python, "-c", "import shapeext; shapeext.show_config()"]
+    config = subprocess.check_output(show_config, cwd=tree, env=variables, text=True)
+    if f"instruction set: {best_instruction_set()}\n" not in config:
+        raise SystemExit(f"expected the {best_instruction_set()} kernels, but got:\n{config}")
+    run(*python, "-m", "wheels.commands", cwd=tree, env=variables)
+    run(*python, "-m", "pytest", *pytest_arguments, cwd=tree, env=variables)
+
+
+def check(interpreter: str, source: str, versions: str, pytest_arguments: list[str], folder: Path) -> None:
     scripts = folder / "venv" / "bin"
     python, tree = scripts / "python", unpack_without_package(folder)
-    usual = {name: value for name, value in os.environ.items() if name not in ("PYTHONPATH", "SHAPEEXT_SIMD")}
+    usual = usual_variables()
     bare = usual | {"PATH": str(scripts)}  # no compiler
     install = [python, "-m", "pip", "install", "--quiet", "--no-compile"]
 
     run(interpreter, "-m", "venv", scripts.parent)
-    pins = ["--constraint", oldest_versions(python, folder)] if oldest else []
+    pins = ["--constraint", oldest_versions(python, folder)] if versions == "oldest" else []
     run(*install, *pins, location(source), cwd=tree, env=bare if source == "wheel" else usual)
     run(*install, *pins, "shapeext[test]", cwd=tree, env=bare)  # installed by now: adds only the extra
     run(python, "-m", "pip", "freeze", cwd=tree, env=bare)
-    show_config = [python, "-c", "import shapeext; shapeext.show_config()"]
-    config = subprocess.check_output(show_config, cwd=tree, env=bare, text=True)
-    if f"instruction set: {best_instruction_set()}\n" not in config:
-        raise SystemExit(f"expected the {best_instruction_set()} kernels, but got:\n{config}")
-    run(scripts / "shapeext", "demo", cwd=tree, env=bare)
-    run(python, "-m", "pytest", *pytest_arguments, cwd=tree, env=bare)
+    check_installed([python], pytest_arguments, tree, bare)
 
     example = tree / "examples" / "extension"
     run(*install, "setuptools>=77", "Cython>=3.1", cwd=tree, env=usual)
     run(*install, "--no-build-isolation", example, cwd=tree, env=usual)
     run(python, "-m", "pytest", "-q", cwd=example, env=bare)
+
+
+def check_cases(cases: dict[str, Callable[[Path], None]]) -> None:
+    """Give each case a new folder, and go on after one that fails."""
+    outcomes = {}
+    for name, case in cases.items():
+        with TemporaryDirectory() as folder:
+            try:
+                case(Path(folder))
+                outcomes[name] = "passed"
+            except SystemExit as failure:
+                outcomes[name] = str(failure)
+    for name, outcome in outcomes.items():
+        print(f"{name}: {outcome}")
+    sys.exit(set(outcomes.values()) != {"passed"})
 
 
 def main() -> None:
@@ -85,18 +112,8 @@ def main() -> None:
     parser.add_argument("--versions", nargs="+", choices=["oldest", "newest"], default=["newest"])
     parser.add_argument("pytest_arguments", nargs="*", help="after --; by default every test runs")
     arguments = parser.parse_args()
-    outcomes = {}
-    for case in product(arguments.pythons, arguments.sources, arguments.versions):
-        interpreter, source, versions = case
-        with TemporaryDirectory() as folder:
-            try:
-                check(interpreter, source, versions == "oldest", arguments.pytest_arguments, Path(folder))
-                outcomes[case] = "passed"
-            except SystemExit as failure:
-                outcomes[case] = str(failure)
-    for case, outcome in outcomes.items():
-        print(f"{', '.join(case)}: {outcome}")
-    sys.exit(set(outcomes.values()) != {"passed"})
+    cases = product(arguments.pythons, arguments.sources, arguments.versions)
+    check_cases({", ".join(case): partial(check, *case, arguments.pytest_arguments) for case in cases})
 
 
 if __name__ == "__main__":

@@ -22,7 +22,7 @@ def install(machine: str, python: list[str], folder: Path) -> Path:
     platforms = [f"--platform={tag}_{machine}" for tag in MANYLINUX]
     target = ["--only-binary=:all:", f"--python-version={version}", "--target", folder / machine]
     pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-compile"]
-    run(*pip, *platforms, *target, artefact(wheel_pattern(machine)))
+    run(*pip, *platforms, *target, artefact(wheel_pattern(f"linux-{machine}")))
     return folder / machine
 
 
