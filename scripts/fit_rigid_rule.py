@@ -63,7 +63,7 @@ def collect(kind, seed):
     limits, bank = model._limits(search), model._bank
     sampler = scene_sampler(search.image, limits)
     fits = search_image(search, model._proposer, model._verifier, sampler, limits)
-    inputs = rule.rule_inputs(fits.evidence)
+    inputs = rule.rule_inputs(fits.measures)
     outlines = bank.outlines[:, :, :2]
     owners, in_examples = model._owners, outlines * bank.radii[:, None, None] + bank.centres[:, None]
     placed = transform_points(pose_transforms(fits.poses), outlines[fits.numbers, :64])

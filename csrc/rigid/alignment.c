@@ -20,37 +20,67 @@ INLINE vint first_byte(vint bytes, int from, int pace) {
     return place;
 }
 
-/* Edges are thinned along the axis nearer their normal, so a look along that axis cannot miss one. */
-static void match(const sx_edge_map *edges, const sx_placement *to, const float *contour, int count,
-                  float tolerance, const float *aside, sx_matches *out) {
+/* Edges are thinned along the axis nearer their normal, so a look along that axis cannot miss one.
+ *
+ * Each step is a loop of its own over all the points. In one loop, a point's long chain of divisions and
+ * reads from memory would leave the processor waiting. */
+static void match(const sx_edge_map *edges, const sx_placement *placement, const float *contour, int count,
+                  float tolerance, const float *aside, sx_matches *restrict out) {
+    const sx_placement copy = *placement, *to = &copy;
     const int period = to->polarity ? 128 : 64, width = edges->width, height = edges->height;
     const int row_stride = width + 2 * SX_MAP_FRAME, column_stride = height + 2 * SX_MAP_FRAME;
+    struct { /* the odd length keeps the rows in different sets of the cache */
+        _Alignas(64) float x[SX_CONTOUR_POINTS + 16], y[SX_CONTOUR_POINTS + 16], turns[SX_CONTOUR_POINTS + 16];
+        int32_t at[SX_CONTOUR_POINTS + 16], found[SX_CONTOUR_POINTS + 16];
+        int32_t words[2][SX_CONTOUR_POINTS + 16];
+    } s;
+    for (int i = 0; i < count; i += LANES) {
+        const vfloat nu = load(contour + 2 * SX_CONTOUR_POINTS + i), nv = load(contour + 3 * SX_CONTOUR_POINTS + i);
+        const vfloat nx = to->yy * nu - to->yx * nv, ny = to->xx * nv - to->xy * nu;
+        const vfloat unit = to->flip / vsqrt(nx * nx + ny * ny);
+        store(out->nx + i, nx * unit), store(out->ny + i, ny * unit);
+    }
     for (int i = 0; i < count; i += LANES) {
         const vfloat u = load(contour + i), v = load(contour + SX_CONTOUR_POINTS + i);
-        const vfloat nu = load(contour + 2 * SX_CONTOUR_POINTS + i), nv = load(contour + 3 * SX_CONTOUR_POINTS + i);
-        vfloat nx = to->yy * nu - to->yx * nv, ny = to->xx * nv - to->xy * nu;
-        const vfloat unit = to->flip / vsqrt(nx * nx + ny * ny), out_by = aside ? load(aside + i) + to->swell : splat(to->swell);
-        nx *= unit, ny *= unit;
+        const vfloat nx = load(out->nx + i), ny = load(out->ny + i);
+        const vfloat out_by = aside ? load(aside + i) + to->swell : splat(to->swell);
         const vfloat dx = to->xx * u + to->xy * v + out_by * nx, dy = to->yx * u + to->yy * v + out_by * ny;
         vfloat x = to->x + dx, y = to->y + dy;
         const vint inside = (x > -0.5f) & (y > -0.5f) & (x < width - 0.5f) & (y < height - 0.5f);
         x = choose(inside, x, splat(0)) + (float)SX_MAP_FRAME, y = choose(inside, y, splat(0)) + (float)SX_MAP_FRAME;
-
         const vint sideways = vabs(nx) > vabs(ny);
-        const vfloat turns = choose(inside, vturns(ny, nx), splat(0)), along = choose(sideways, x, y);
+        const vint before = truncated(choose(sideways, x, y)), line = truncated(choose(sideways, y, x) + 0.5f);
+        store_int(s.at + i, before + choose_int(sideways, line * row_stride, (row_stride + line) * column_stride));
+        store(out->x + i, dx), store(out->y + i, dy), store(s.x + i, x), store(s.y + i, y), store_int(s.found + i, inside);
+    }
+    _Pragma("GCC unroll 4") for (int i = 0; i < count; i++) {
+        uint64_t both;
+        memcpy(&both, edges->directions + s.at[i] - 3, sizeof both);
+        s.words[0][i] = (int32_t)both, s.words[1][i] = (int32_t)(both >> 32);
+    }
+    for (int i = 0; i < count; i += LANES)
+        store(s.turns + i, choose(load_int(s.found + i), vturns(load(out->ny + i), load(out->nx + i)), splat(0)));
+    for (int i = 0; i < count; i += LANES) {
+        const vfloat x = load(s.x + i), y = load(s.y + i);
+        const vint sideways = vabs(load(out->nx + i)) > vabs(load(out->ny + i));
+        const vfloat along = choose(sideways, x, y);
         const vint before = truncated(along), line = truncated(choose(sideways, y, x) + 0.5f);
-        const vint at = before + choose_int(sideways, line * row_stride, (row_stride + line) * column_stride);
-        const vint wanted = truncated(turns * 128 + 128);
-        const vint behind = first_byte(parallel_bytes(gather(edges->directions, at - 3), wanted, period), 3, -1);
-        const vint ahead = first_byte(parallel_bytes(gather(edges->directions, at + 1), wanted, period), 0, 1);
-        const vint found = inside & (behind + ahead < 16);
+        const vint wanted = truncated(load(s.turns + i) * 128 + 128);
+        const vint behind = first_byte(parallel_bytes(load_int(s.words[0] + i), wanted, period), 3, -1);
+        const vint ahead = first_byte(parallel_bytes(load_int(s.words[1] + i), wanted, period), 0, 1);
+        const vint found = load_int(s.found + i) & (behind + ahead < 16);
         const vint is_ahead = to_float(ahead + 1 - behind) < 2 * (along - to_float(before));
         const vint place = before + (found & choose_int(is_ahead, ahead + 1, -behind));
         const vint column = choose_int(sideways, place, line), row = choose_int(sideways, line, place);
-
-        const vint code = gather(edges->codes, 4 * (row * row_stride + column));
-        const vfloat ex = (to_float(column) - x) + to_float((code >> 12 & 63) - 32) * (1.0f / SX_OFFSET_STEPS);
-        const vfloat ey = (to_float(row) - y) + to_float((code >> 18 & 63) - 32) * (1.0f / SX_OFFSET_STEPS);
+        store_int(s.at + i, found & (row * row_stride + column)), store_int(s.found + i, found);
+        store(s.x + i, to_float(column) - x), store(s.y + i, to_float(row) - y);
+    }
+    _Pragma("GCC unroll 4") for (int i = 0; i < count; i++) s.words[0][i] = (int32_t)edges->codes[s.at[i]];
+    for (int i = 0; i < count; i += LANES) {
+        const vint code = load_int(s.words[0] + i), found = load_int(s.found + i);
+        const vfloat nx = load(out->nx + i), ny = load(out->ny + i), turns = load(s.turns + i);
+        const vfloat ex = load(s.x + i) + to_float((code >> 12 & 63) - 32) * (1.0f / SX_OFFSET_STEPS);
+        const vfloat ey = load(s.y + i) + to_float((code >> 18 & 63) - 32) * (1.0f / SX_OFFSET_STEPS);
         vfloat tilt = to_float(code & (SX_ANGLE_STEPS - 1)) * (1.0f / SX_ANGLE_STEPS) - turns;
         store(out->polarity + i, choose(vabs(vabs(tilt - 0.5f) - 0.5f) < 0.25f, splat(1), splat(-1)));
         tilt = TURN * (tilt - 0.5f * to_float(truncated(2 * tilt + 4.5f) - 4));
@@ -60,7 +90,6 @@ static void match(const sx_edge_map *edges, const sx_placement *to, const float 
         const vfloat agreement = (ASKEW * ASKEW - tilt * tilt) * (1 / (ASKEW * ASKEW - PARALLEL * PARALLEL));
         store(out->support + i, choose(found, closeness * vmin(vmax(agreement, splat(0)), splat(1)), splat(0)));
         store(out->gap + i, gap);
-        store(out->x + i, dx), store(out->y + i, dy), store(out->nx + i, nx), store(out->ny + i, ny);
     }
 }
 

@@ -2,11 +2,13 @@
 #include "target.h"
 #include "rigid.h"
 
+#include "responses.c"
 #include "votes.c"
 #include "alignment.c"
 #include "appearance.c"
 
 const sx_rigid_kernels TABLE(sx_rigid_kernels_) = {
+    .respond = respond,
     .vote = vote,
     .match = match,
     .normal_equations = normal_equations,

@@ -2,10 +2,12 @@ import numpy as np
 
 from shapeext.recognition.rigid.bank import Bank
 
+def placed_boxes(outlines: np.ndarray, numbers: np.ndarray, transforms: np.ndarray) -> np.ndarray: ...
 def best_of_cells(
     order: np.ndarray,
     numbers: np.ndarray,
     poses: np.ndarray,
+    levels: np.ndarray,
     qualities: np.ndarray,
     cell: float,
     same: float,
@@ -23,4 +25,4 @@ class Claims:
         transforms: np.ndarray,
         supported: np.ndarray,
     ) -> None: ...
-    def owners(self, ends: np.ndarray) -> np.ndarray: ...
+    def owners(self, ends: np.ndarray, leading: int) -> np.ndarray: ...

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from libc.math cimport fabs, floor, hypot
-from libc.stdint cimport int64_t, uint8_t
+from libc.math cimport INFINITY, fabs, floor, hypot, pow
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 
 from shapeext.recognition.rigid._vector cimport ANGLE, FLIP, POSE_COLUMNS, RADIUS, SWELL, X, Y, check_numbers
 
@@ -11,37 +11,69 @@ cdef double MOST_SHARED = 0.55  # of a fit's supported points
 cdef double ENCLOSED = 0.85, SIMILAR_SIZE = 0.6  # together they make two fits one object
 
 
+def placed_boxes(const float[:, :, ::1] outlines, const int64_t[::1] numbers,
+                 const double[:, :, ::1] transforms):
+    """Return the least and the greatest x and y of each outline under its transform."""
+    check_numbers(numbers, transforms.shape[0], outlines.shape[0])
+    if transforms.shape[1] != 2 or transforms.shape[2] != 3:
+        raise ValueError("outlines need (N, 2, 3) transforms")
+    cdef double[:, ::1] boxes = np.empty((numbers.shape[0], 4))
+    cdef double left, top, right, bottom, x, y
+    cdef const double* to
+    cdef const float* point
+    cdef Py_ssize_t i, k
+    with nogil:
+        for i in range(numbers.shape[0]):
+            to, left, top, right, bottom = &transforms[i, 0, 0], INFINITY, INFINITY, -INFINITY, -INFINITY
+            for k in range(outlines.shape[1]):
+                point = &outlines[numbers[i], k, 0]
+                x, y = to[0] * point[0] + to[1] * point[1], to[3] * point[0] + to[4] * point[1]
+                left, top, right, bottom = min(left, x), min(top, y), max(right, x), max(bottom, y)
+            boxes[i, 0], boxes[i, 1] = to[2] + left, to[5] + top
+            boxes[i, 2], boxes[i, 3] = to[2] + right, to[5] + bottom
+    return boxes.base
+
+
 def best_of_cells(const int64_t[::1] order, const int64_t[::1] numbers, const double[:, ::1] poses,
-                  const double[::1] qualities, double cell, double same, int kept, int kept_of_one,
-                  double behind):
+                  const int64_t[::1] levels, const double[::1] qualities, double cell, double same, int kept,
+                  int kept_of_one, double behind):
     """Return the rows, of those in `order`, that are among the `kept` first of their square cells.
 
-    A contour has at most `kept_of_one` in a cell, and its poses within `same` pixels of each other count
-    once. A row needs the share `behind` of the quality of its cell's first.
+    Each of the `levels` has its own cells, and lengths are in its pixels. A contour has at most `kept_of_one`
+    in a cell, and its poses within `same` of each other count once. A row needs the share `behind` of the
+    quality of its cell's first.
     """
-    if order.shape[0] == 0:
-        return np.empty(0, np.int64)
-    places = np.floor(np.asarray(poses)[order, :2] / cell).astype(np.int64)
-    places -= places.min(axis=0)
-    cdef const int64_t[::1] cells = places[:, 1] * (places[:, 0].max() + 1) + places[:, 0]
-    cdef int64_t[:, ::1] members = np.full((np.max(cells) + 1, kept), -1, np.int64)
+    # The cells are a hash table with open addressing, which is at most half full.
+    cdef int bits = int(order.shape[0]).bit_length() + 1
+    cdef uint64_t[::1] keys = np.empty(1 << bits, np.uint64)
+    cdef int32_t[:, ::1] members = np.full((1 << bits, kept), -1, np.int32)
     cdef int64_t[::1] out = np.empty(order.shape[0], np.int64)
-    cdef Py_ssize_t i, row, other, count = 0
+    cdef Py_ssize_t i, row, other, slot, count = 0
+    cdef uint64_t key
+    cdef double step
     cdef int k, own
     with nogil:
         for i in range(order.shape[0]):
             row, own = order[i], 0
+            step = pow(2, levels[row] / 2.0)
+            key = <uint64_t>levels[row] << 56
+            key += <uint64_t><int64_t>floor(poses[row, Y] / (cell * step)) << 28
+            key += <uint64_t><int64_t>floor(poses[row, X] / (cell * step))
+            slot = key * 0x9e3779b97f4a7c15ULL >> 64 - bits
+            while members[slot, 0] >= 0 and keys[slot] != key:
+                slot = slot + 1 & (1 << bits) - 1
+            keys[slot] = key
             for k in range(kept):
-                other = members[cells[i], k]
+                other = members[slot, k]
                 if other < 0:
-                    members[cells[i], k] = out[count] = row
+                    members[slot, k] = out[count] = row
                     count += 1
                     break
                 if k == 0 and qualities[row] < behind * qualities[other]:
                     break
                 if numbers[other] == numbers[row] and poses[other, FLIP] == poses[row, FLIP]:
                     own += 1
-                    if own == kept_of_one or is_same(&poses[row, 0], &poses[other, 0], same):
+                    if own == kept_of_one or is_same(&poses[row, 0], &poses[other, 0], same * step):
                         break
     return out.base[:count]
 
@@ -72,8 +104,8 @@ cdef class Claims:
             raise ValueError("the fits do not match the bank")
         check_numbers(self.numbers, transforms.shape[0], self.outlines.shape[0])
 
-    def owners(self, const int64_t[::1] ends):
-        """Return for each fit the earlier one that explains it, or itself.
+    def owners(self, const int64_t[::1] ends, Py_ssize_t leading):
+        """Return for each fit the earlier one that explains it, or itself. Only the `leading` first can.
 
         A fit may also be explained as a piece of a later, larger one that comes before its entry in `ends`.
         """
@@ -90,7 +122,7 @@ cdef class Claims:
                         break
                 else:
                     leaders[kept] = i
-                    kept += 1
+                    kept += i < leading
             for i in range(kept):
                 for k in range(i + 1, kept):
                     piece, other = leaders[i], leaders[k]

@@ -1,19 +1,24 @@
 from libc.stddef cimport ptrdiff_t
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 
-from shapeext._kernels cimport kernels, sx_image
+from shapeext._kernels cimport kernels, sx_contours, sx_image
 
 
 cdef extern from "rigid/rigid.h" nogil:
     enum:
         SX_CONTOUR_POINTS, SX_UNKNOWNS, SX_MAP_FRAME
-        SX_VOTE_COLUMNS, SX_VOTE_ROWS, SX_VOTE_GROUP, SX_VOTE_GROUPS
+        SX_ORIENTATIONS, SX_STAMP_TILTS, SX_STAMP_SHIFTS, SX_STAMP_TAPS, SX_NEUTRAL
+        SX_VOTE_CELL, SX_VOTE_COLUMNS, SX_VOTE_ROWS, SX_VOTE_GROUP, SX_VOTE_GROUPS
         SX_LATTICE, SX_LAYERS, SX_PICTURE, SX_TRANSPARENCY, SX_BODY
 
     ctypedef struct sx_edge_map:
         int width, height
         const uint32_t* codes
         const uint8_t* directions
+
+    ctypedef struct sx_responses:
+        uint8_t* planes
+        int rows, columns, left, top
 
     ctypedef struct sx_placement:
         float x, y, xx, xy, yx, yy, swell, flip
@@ -37,7 +42,8 @@ cdef extern from "rigid/rigid.h" nogil:
         float correlation
 
     ctypedef struct sx_rigid_kernels:
-        int (*vote)(const uint8_t*, ptrdiff_t, const int32_t*, int, int, int32_t*) nogil
+        int (*respond)(const sx_contours*, const uint64_t*, const sx_responses*) nogil
+        int (*vote)(const uint8_t*, ptrdiff_t, const int32_t*, ptrdiff_t, int, int, int32_t*) nogil
         void (*match)(
             const sx_edge_map*, const sx_placement*, const float*, int, float, const float*, sx_matches*
         ) nogil

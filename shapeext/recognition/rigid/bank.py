@@ -10,6 +10,7 @@ from shapeext.recognition.rigid import appearance
 from shapeext.recognition.rigid._hough import VOTERS
 from shapeext.recognition.rigid._icp import POINTS, SCORED_POINTS
 from shapeext.recognition.rigid._lattices import LATTICE, LAYERS
+from shapeext.recognition.rigid._suppression import placed_boxes
 from shapeext.recognition.rigid.contour import (
     FARTHEST,
     FINEST_LEVEL,
@@ -116,6 +117,10 @@ class Bank:
     def levels(self, numbers: np.ndarray | int, radii: np.ndarray | float) -> np.ndarray:
         """Return the contours' own levels on which their radii are nearest these numbers of pixels."""
         return np.clip(2 * np.log2(self.finest[numbers] / radii) + 0.5, 0, LEVELS - 1).astype(int)
+
+    def boxes(self, numbers: np.ndarray, transforms: np.ndarray) -> np.ndarray:
+        """Return the (N, 4) upright boxes round the outlines under (N, 2, 3) transforms."""
+        return placed_boxes(self.outlines, numbers, np.ascontiguousarray(transforms))
 
     @cached_property
     def floors(self) -> np.ndarray:

@@ -13,11 +13,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from shapeext.core.scale_space import Grid
+from shapeext.features._edges import Contours
 from shapeext.recognition.rigid._hough import ORIENTATIONS, Responses
 from shapeext.recognition.rigid.bank import Bank
 from shapeext.recognition.rigid.parameters import FINEST_VOTE, RigidParameters
 from shapeext.recognition.rigid.poses import ANGLE, FLIP, RADIUS, SHEAR, STRETCH, Candidates, Limits
-from shapeext.recognition.rigid.tiles import Tile, Window, level_at, level_step
+from shapeext.recognition.rigid.tiles import Tile, level_at, level_step
 
 _SPACING = 2.2  # how far the rim moves from one pose to the next, in level pixels
 _SLANTS = np.array([0, 0.1, -0.1, 0.1j, -0.1j])  # stretch and shear
@@ -43,30 +45,46 @@ class HoughOffsets(NamedTuple):
     least: np.ndarray
 
 
+class VotingPlan(NamedTuple):
+    """The offsets of each level. A contour is voted for where its radius is nearest its `aims`, but on no
+    finer level than its `floors`."""
+
+    offsets: dict[int, HoughOffsets]
+    aims: np.ndarray
+    floors: np.ndarray
+
+    def levels(self, candidates: Candidates) -> np.ndarray:
+        """Return the level that each would be voted for on."""
+        numbers, poses = candidates
+        levels = np.rint(2 * np.log2(poses[:, RADIUS] / self.aims[numbers])).astype(np.int64)
+        return np.maximum(levels, self.floors[numbers])
+
+
 class HoughProposer:
     """Proposes rough poses of a bank's contours."""
 
     def __init__(self, bank: Bank, parameters: RigidParameters) -> None:
         self._bank, self._parameters = bank, parameters
-        self.offsets = lru_cache(maxsize=4)(self._offsets)
+        self.plan = lru_cache(maxsize=4)(self._plan)
 
-    def propose(self, window: Window, tile: Tile, level: int, offsets: HoughOffsets) -> Candidates:
+    def propose(self, contours: Contours, grid: Grid, tile: Tile, offsets: HoughOffsets) -> Candidates:
         """Return the poses with the most votes in a tile."""
-        edges, grid = window.edges(level), window.edges(level).grid
         corners = grid.from_image(np.array([tile.low, tile.high])).astype(int).tolist()
-        found = Responses(edges).shortlist(*offsets[1:], self._parameters.shortlist, *corners)
+        found = Responses(contours, *corners).shortlist(*offsets[1:], self._parameters.shortlist)
         proposed = offsets.candidates.take(found[:, 2])
         proposed.poses[:, :2] = grid.to_image(found[:, :2])
         return proposed
 
-    def _offsets(self, limits: Limits) -> dict[int, HoughOffsets]:
+    def _plan(self, limits: Limits) -> VotingPlan:
         """Cover the allowed poses, level by level."""
         groups: dict[int, list[tuple[int, np.ndarray, np.ndarray, float, float]]] = {}
+        aims = self._bank.finest.clip(_SMALLEST_VOTED, self._parameters.voting_radius)
+        floors = [level_at(smallest / _SMALLEST_VOTED / 2**0.25) for smallest, _ in limits.radii]
+        floors = np.maximum(floors, self._bank.floors).clip(max=0).tolist()
         for number, (smallest, largest) in enumerate(limits.radii):
             if smallest > largest:
                 continue
-            aim = min(self._parameters.voting_radius, max(self._bank.finest[number], _SMALLEST_VOTED))
-            floor = min(max(level_at(smallest / _SMALLEST_VOTED / 2**0.25), self._bank.floors[number]), 0)
+            aim, floor = aims[number], floors[number]
             first, last = (max(level_at(radius / aim), floor) for radius in (smallest, largest))
             for level in range(first, last + 1):
                 step = level_step(level)
@@ -80,7 +98,8 @@ class HoughProposer:
                     voters = self._voters(number, poses, radii[len(radii) // 2])
                     poses[:, RADIUS] *= step
                     groups.setdefault(level, []).append((number, poses, voters, weight * bonus, least))
-        return {level: _joined(*zip(*each, strict=True)) for level, each in groups.items()}
+        offsets = {level: _joined(*zip(*each, strict=True)) for level, each in groups.items()}
+        return VotingPlan(offsets, aims, np.array(floors))
 
     def _voters(self, number: int, poses: np.ndarray, radius: float) -> np.ndarray:
         # As complex numbers, so that a turn is a product. Normals deform the opposite way to positions.

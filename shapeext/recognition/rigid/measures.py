@@ -100,22 +100,38 @@ class RigidEvidence(Evidence):
     supported: np.ndarray
 
 
+COLUMNS = {each.name: number for number, each in enumerate(fields(RigidEvidence)[:-1])}
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Fits(Record):
-    """Aligned contours: the number of each in the bank, its pose, and its measures."""
+    """Aligned contours: the number of each in the bank, its pose, its evidence, and the log odds of that.
+
+    The `measures` are one table of the `COLUMNS`, as fits are selected and joined at every step of a search.
+    """
 
     numbers: np.ndarray
     poses: np.ndarray
-    evidence: RigidEvidence
+    measures: np.ndarray
+    supported: np.ndarray
+    odds: np.ndarray
 
     @classmethod
     def none(cls) -> "Fits":
         """Return a record of length zero."""
-        columns: dict[str, np.ndarray] = {
-            each.name: np.empty(0, np.float32) for each in fields(RigidEvidence)
-        }
-        columns["supported"] = np.empty((0, SCORED_POINTS), bool)
-        return cls(np.empty(0, np.int64), np.empty((0, 8)), RigidEvidence(**columns))
+        measures, supported = np.empty((0, len(COLUMNS)), np.float32), np.empty((0, SCORED_POINTS), bool)
+        return cls(np.empty(0, np.int64), np.empty((0, 8)), measures, supported, np.empty(0))
+
+    def measure(self, name: str) -> np.ndarray:
+        """Return one of the `COLUMNS`."""
+        return self.measures[:, COLUMNS[name]]
+
+    @property
+    def evidence(self) -> RigidEvidence:
+        """The measures by name."""
+        return RigidEvidence(
+            **dict(zip(COLUMNS, self.measures.T.copy(), strict=True)), supported=self.supported
+        )
 
     @property
     def candidates(self) -> Candidates:
@@ -123,15 +139,10 @@ class Fits(Record):
         return Candidates(self.numbers, self.poses.copy())
 
 
-def gather_evidence(
-    bank: Bank,
-    candidates: Candidates,
-    on_edges: np.ndarray,
-    coarse_support: np.ndarray,
-    likeness: np.ndarray,
-    supported: np.ndarray,
-) -> RigidEvidence:
-    """Name the columns that `Aligner.measure` and `Sampler.compare` return, and add those of the poses."""
+def gather_measures(
+    bank: Bank, candidates: Candidates, on_edges: np.ndarray, coarse_support: np.ndarray, likeness: np.ndarray
+) -> np.ndarray:
+    """Return the `COLUMNS`: those that `Aligner.measure` and `Sampler.compare` give, and the poses' own."""
     numbers, poses = candidates
     coverage, chance, precision, polarity, overruns, pieces, constraint, _ = on_edges.T
     scales = poses[:, RADIUS] / bank.radii[numbers]
@@ -139,7 +150,7 @@ def gather_evidence(
     is_upright = (np.cos(poses[:, ANGLE]) > 0.7) & (poses[:, FLIP] > 0)
     frames, tones = bank.lattice_frames[numbers], dict(zip(_LIKENESSES, likeness.T, strict=True))
     tones["tone_gap"] = tones["tone_gap"] / np.maximum(frames[:, appearance.CONTRAST], 1e-6)
-    return RigidEvidence(
+    columns = dict(
         coverage=coverage,
         chance=chance,
         coarse_support=coarse_support,
@@ -154,5 +165,5 @@ def gather_evidence(
         stretch=np.hypot(poses[:, STRETCH], poses[:, SHEAR]),
         rescaling=np.minimum(abs(np.log(scales)), _FAR_SCALE),
         turn=1 - is_square * np.where(is_upright, 1, 0.5),
-        supported=supported,
     )
+    return np.array([columns[name] for name in COLUMNS], np.float32).T

@@ -135,12 +135,12 @@ class RigidModel(Model):
         self, search: Search[RigidOptions], limits: Limits, sampler: Sampler, fits: Fits
     ) -> Detections:
         """Score the fits, settle rivals, and polish the hits."""
-        parameters, odds = self.parameters, self._rule.log_odds(rule.rule_inputs(fits.evidence))
-        wanted = odds >= parameters.worth_keeping
+        parameters = self.parameters
         if search.options.appearance:
-            wanted &= (fits.evidence.tone_gap <= parameters.tone_limit) & (fits.evidence.polarity > 0)
-        fits, odds = fits[wanted], odds[wanted]
-        rows, odds = best_explanations(self._bank, sampler, fits, odds, parameters)
+            fits = fits[(fits.measure("tone_gap") <= parameters.tone_limit) & (fits.measure("polarity") > 0)]
+        # A little under the threshold, so that rounding drops no hit.
+        least = math.log(max(0.99 * search.min_score, 1e-300) / (1 - 0.99 * search.min_score))
+        rows, odds = best_explanations(self._bank, sampler, fits, least, parameters)
         scores = (1 + np.tanh(odds / 2)) / 2
         is_hit = (self._owners[fits.numbers[rows]] >= 0) & (scores >= search.min_score)
         rows, scores = rows[is_hit], scores[is_hit]
@@ -149,7 +149,7 @@ class RigidModel(Model):
             fits.numbers, polish(search.image, self._bank, fits, limits, search.workers)
         )
         found = self._detections(search, self._owners[fits.numbers], transforms, scores, fits.evidence)
-        return replace(found, visible=fits.evidence.supported.mean(axis=1))
+        return replace(found, visible=fits.supported.mean(axis=1))
 
     def _transforms(self, numbers: np.ndarray, poses: np.ndarray) -> np.ndarray:
         """Return the transforms that start from the examples' own images, and not from unit contours."""

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from shapeext.core.geometry import transform_points
 from shapeext.core.image import PreparedImage
 from shapeext.core.workers import thread_map
 from shapeext.recognition.rigid._icp import POINTS, Aligner
@@ -24,9 +23,9 @@ def polish(image: PreparedImage, bank: Bank, fits: Fits, limits: Limits, workers
     similar = limits.exact if limits.affine else without(limits.exact, STRETCH, SHEAR)
     numbers, poses = fits.candidates
 
-    points = transform_points(pose_transforms(poses), bank.outlines[numbers, :, :2])
-    is_soft = fits.evidence.correlation - fits.evidence.coverage > _SOFT
-    lows, highs = points.min(axis=1), points.max(axis=1)
+    is_soft = fits.measure("correlation") - fits.measure("coverage") > _SOFT
+    boxes = bank.boxes(numbers, pose_transforms(poses))
+    lows, highs = boxes[:, :2], boxes[:, 2:]
 
     def polish_one(row: int) -> None:
         number, pose, rows = numbers[row], poses[row], np.s_[row : row + 1]
@@ -35,7 +34,7 @@ def polish(image: PreparedImage, bank: Bank, fits: Fits, limits: Limits, workers
 
         def fit(level: int, bounds: np.ndarray, tolerances: tuple[float, ...]) -> None:
             margin = _MARGIN * level_step(level)
-            edges = Window(image, lows[row] - margin, highs[row] + margin).edges(level)
+            edges = Window(image, lows[row] - margin, highs[row] + margin).trace(level)[1]
             Aligner(edges, bank, limits.polarity).fit(numbers[rows], poses[rows], bounds, POINTS, tolerances)
 
         # Edges are seen only a few pixels away, so a large part comes down an octave at a time.

@@ -6,7 +6,7 @@ share of the radius, as a wider stroke or a longer exposure does.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -73,6 +73,11 @@ class Limits:
         bounds[..., ANGLE] += -_ANGLE_SLACK, _ANGLE_SLACK
         bounds[..., RADIUS] *= 1 / _RADIUS_SLACK, _RADIUS_SLACK
         return bounds
+
+    @cached_property
+    def polarised(self) -> "Limits":
+        """The same, with each edge's bright side as the example's."""
+        return replace(self, polarity=True)
 
     def wrapped(self, angles: np.ndarray) -> np.ndarray:
         """Return the same directions, as numbers within half a turn of the middle of the allowed ones."""

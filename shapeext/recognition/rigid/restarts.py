@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from shapeext.core.geometry import transform_points
 from shapeext.recognition.rigid import appearance
 from shapeext.recognition.rigid._icp import Aligner
 from shapeext.recognition.rigid._lattices import LATTICE, Sampler
@@ -83,10 +82,8 @@ class NearestNeighbours:
     def __call__(self, sampler: Sampler, fits: Candidates, limits: Limits) -> Candidates:
         """Return candidates that span what the fits do, along their own axes and along the image's."""
         transforms, count = pose_transforms(fits.poses), len(self._bank)
-        points = transform_points(transforms, self._bank.outlines[fits.numbers, :, :2])
-        upright = appearance.spanning_lattices(
-            points.min(axis=1), points.max(axis=1), fits.poses[:, RADIUS, None]
-        )
+        boxes = self._bank.boxes(fits.numbers, transforms)
+        upright = appearance.spanning_lattices(boxes[:, :2], boxes[:, 2:], fits.poses[:, RADIUS, None])
         is_askew = abs(np.sin(2 * fits.poses[:, ANGLE])) > 0.1
         frames = np.concatenate([transforms @ self._lattices[fits.numbers], upright[is_askew]])
         tones = sampler.sample(frames)[0]

@@ -4,17 +4,18 @@
 """
 
 from collections.abc import Mapping
-from dataclasses import fields
 from functools import cache
 from importlib.resources import files
 
 import numpy as np
 
 from shapeext.recognition import storage
-from shapeext.recognition.rigid.measures import RigidEvidence
+from shapeext.recognition.rigid.measures import COLUMNS
 
 # Tones have no part in the score, so that a part is found in any colour.
-MEASURES = tuple(each.name for each in fields(RigidEvidence) if each.name not in ("tone_gap", "supported"))
+MEASURES = tuple(name for name in COLUMNS if name != "tone_gap")
+_USED = np.array([COLUMNS[name] for name in MEASURES])
+_CORRELATIONS = np.s_[MEASURES.index("correlation") : MEASURES.index("coarse_correlation") + 1]
 # The last row of each holds the offsets.
 SCHEMA: storage.Schema = {
     "rule_hidden": ("f8", len(MEASURES) + 1, "units"),
@@ -29,12 +30,11 @@ def fitted_rule() -> dict[str, np.ndarray]:
         return dict(np.load(file))
 
 
-def rule_inputs(evidence: RigidEvidence) -> np.ndarray:
-    """Return a row of `MEASURES` for each fit."""
-    columns = {name: getattr(evidence, name).astype(float) for name in MEASURES}
-    for name in ("correlation", "coarse_correlation"):
-        columns[name] = fisher(columns[name])
-    return np.stack(list(columns.values()), axis=1)
+def rule_inputs(measures: np.ndarray) -> np.ndarray:
+    """Return a row of `MEASURES` for each row of a fit's columns."""
+    inputs = measures[:, _USED].astype(float, order="C")
+    inputs[:, _CORRELATIONS] = fisher(inputs[:, _CORRELATIONS])
+    return inputs
 
 
 def fisher(correlations: np.ndarray, ceiling: float = 0.99) -> np.ndarray:

@@ -6,7 +6,6 @@ into one window that holds them all, and are compared with the scene there.
 
 import numpy as np
 
-from shapeext.core.geometry import transform_points
 from shapeext.recognition.rigid._lattices import Sampler
 from shapeext.recognition.rigid._suppression import Claims
 from shapeext.recognition.rigid.appearance import spanning_lattices
@@ -25,64 +24,73 @@ _SAME_ANGLE, _SAME_PLACE, _SAME_SWELL = 0.06, 0.15, 0.03  # in radians, and in r
 
 
 def best_explanations(
-    bank: Bank, sampler: Sampler, fits: Fits, odds: np.ndarray, parameters: RigidParameters
+    bank: Bank, sampler: Sampler, fits: Fits, least: float, parameters: RigidParameters
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the row of the fit that explains each object best, and the best log odds among its rivals.
 
     Objects with the `credible` log odds are settled first, so that the others change nothing about them.
+    Those with under the `least` are left out.
     """
-    order, credible = np.argsort(-odds, kind="stable"), parameters.credible
-    owners = order[_owners(bank, fits, order, np.zeros(len(order), np.int64))]
-    leaders = order[owners == order]
+    odds, credible = fits.odds, parameters.credible
+    order, least = np.argsort(-odds, kind="stable"), min(least, 0)
+    owners = order[_owners(bank, fits, order, np.zeros(len(order), np.int64), (odds >= least).sum())]
+    leaders = order[(owners == order) & (odds[order] >= least)]
     contested = _rivals(
         fits, order, owners, (odds[owners] >= credible) & (odds[order] > odds[owners] - _OUTCLASSED)
     )
     chosen = np.arange(len(fits))
     if len(contested[0]):
         rows, places = contested
-        merits = _merits(bank, sampler, fits[rows], odds[rows], places, parameters)
+        merits = _merits(bank, sampler, fits[rows], places, parameters)
         ranked = np.lexsort((-merits, places))
         best = ranked[np.unique(places[ranked], return_index=True)[1]]
         chosen[places[best]] = rows[best]
     winners = chosen[leaders]
     # A winner also gives way to a larger one that holds it, if that is likely true and not far behind.
     ends = np.searchsorted(-odds[leaders], -np.maximum(odds[leaders] - _OUTCLASSED / 2, 0))
-    is_kept = _owners(bank, fits, winners, ends) == np.arange(len(winners))
+    is_kept = _owners(bank, fits, winners, ends, len(winners)) == np.arange(len(winners))
     return winners[is_kept], odds[leaders[is_kept]]
 
 
+def are_explained(bank: Bank, fits: Fits, least: float) -> np.ndarray:
+    """Return which fits claim the edges of a better one that has the `least` log odds."""
+    order, is_explained = np.argsort(-fits.odds, kind="stable"), np.zeros(len(fits), bool)
+    if leading := (fits.odds >= least).sum():
+        owners = _owners(bank, fits, order, np.zeros(len(order), np.int64), leading)
+        is_explained[order] = owners != np.arange(len(order))
+    return is_explained
+
+
 def _merits(
-    bank: Bank, sampler: Sampler, fits: Fits, odds: np.ndarray, places: np.ndarray, weights: RigidParameters
+    bank: Bank, sampler: Sampler, fits: Fits, places: np.ndarray, weights: RigidParameters
 ) -> np.ndarray:
     """Return how well each fit explains its object. The rivals for one follow each other in `places`."""
     numbers, poses = fits.numbers, fits.poses
     is_first = np.diff(places, prepend=-1) != 0
     starts, groups, transforms = np.flatnonzero(is_first), np.cumsum(is_first) - 1, pose_transforms(poses)
     axes = transforms[starts]
-    points = transform_points(transforms, bank.outlines[numbers, :, :2]) - axes[groups, None, :, 2]
-    points = points @ np.linalg.inv(axes[:, :, :2])[groups].swapaxes(1, 2)
-    low, high = (
-        np.minimum.reduceat(points.min(axis=1), starts),
-        np.maximum.reduceat(points.max(axis=1), starts),
-    )
+    relative = transforms.copy()
+    relative[..., 2] -= axes[groups, :, 2]
+    boxes = bank.boxes(numbers, np.linalg.inv(axes[:, :, :2])[groups] @ relative)
+    low, high = np.minimum.reduceat(boxes[:, :2], starts), np.maximum.reduceat(boxes[:, 2:], starts)
     windows = axes[:, :, :2] @ spanning_lattices(low, high)
     windows[..., 2] += axes[..., 2]
     correlations = sampler.correlate_rivals(bank, numbers, transforms, np.append(starts, len(fits)), windows)
-    seen = fits.evidence
+    seen = fits.measure
     return (
         fisher(np.maximum(correlations, _TELLING), _CEILING)
-        + weights.for_odds * odds
-        + weights.for_support * seen.supported.mean(axis=1)
+        + weights.for_odds * fits.odds
+        + weights.for_support * fits.supported.mean(axis=1)
         + weights.for_length * np.log(poses[:, RADIUS] * bank.lengths[numbers])
-        - weights.against_tones * np.sqrt(np.minimum(seen.tone_gap, 1))
-        - weights.against_pose * (seen.turn + seen.stretch + seen.rescaling)
+        - weights.against_tones * np.sqrt(np.minimum(seen("tone_gap"), 1))
+        - weights.against_pose * (seen("turn") + seen("stretch") + seen("rescaling"))
     )
 
 
-def _owners(bank: Bank, fits: Fits, rows: np.ndarray, ends: np.ndarray) -> np.ndarray:
+def _owners(bank: Bank, fits: Fits, rows: np.ndarray, ends: np.ndarray, leading: int) -> np.ndarray:
     poses = fits.poses[rows]
-    claims = Claims(bank, fits.numbers[rows], poses, pose_transforms(poses), fits.evidence.supported[rows])
-    return claims.owners(ends)
+    claims = Claims(bank, fits.numbers[rows], poses, pose_transforms(poses), fits.supported[rows])
+    return claims.owners(ends, leading)
 
 
 def _rivals(

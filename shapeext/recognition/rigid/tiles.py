@@ -1,13 +1,14 @@
 """Windows of an image whose edges are traced on demand, at half-octave levels."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import pairwise, product
 from typing import NamedTuple
 
 import numpy as np
 
 from shapeext.core.image import PreparedImage
+from shapeext.features._edges import Contours
 from shapeext.features.local_edges import EdgeThresholds, trace_contours
 from shapeext.recognition.rigid._edge_map import EdgeMap
 
@@ -16,6 +17,10 @@ _THRESHOLDS = EdgeThresholds(low=0.1, high=0.2, noise_share=0.4)
 _TILE_SIDE = 660  # in the pixels of the finest level that is searched
 _LEVELS_PER_TILE = 3  # coarser levels look further round a position, so they get larger tiles
 _HALO = 1.65  # in voting radii on the coarsest level that is searched: the largest contour, and some room
+# A level that is only looked at in a few places is traced in patches, up to this share of its cost.
+_MOST_PATCHED = 0.7
+_PATCH_COST, _PATCH_SLACK = 10_000, 8  # in level pixels: the work of a call, and the room for a pose to move
+_OUTWARDS = np.array([-1, -1, 1, 1])
 
 
 def level_step(level: int) -> float:
@@ -29,18 +34,49 @@ def level_at(step: float) -> int:
 
 
 class Window:
-    """The part of an image between the corners `low` and `high`. Threads that share one at worst trace a
-    level twice."""
+    """The part of an image between the corners `low` and `high`. Each level serves one thread at a time.
+
+    All windows cut their samples from one grid, so they agree on seams.
+    """
 
     def __init__(self, image: PreparedImage, low: np.ndarray, high: np.ndarray) -> None:
         self.image, self._corners = image, (low.tolist(), high.tolist())
         self._edges: dict[int, EdgeMap] = {}
+        self._patches: dict[int, list[np.ndarray]] = {}  # the boxes of the levels that are traced in part
 
-    def edges(self, level: int) -> EdgeMap:
-        """Return a level's edges. All windows cut their samples from one grid, so they agree on seams."""
+    def trace(self, level: int) -> tuple[Contours, EdgeMap]:
+        """Trace the whole of a level."""
+        edges = self._map(level)
+        edges.add(contours := trace_contours(self.image, edges.grid, _THRESHOLDS))
+        self._patches.pop(level, None)
+        return contours, edges
+
+    def edges(self, level: int, boxes: Callable[[], np.ndarray]) -> EdgeMap:
+        """Return a level with its edges in the (N, 4) `boxes` at least, which are asked for if needed."""
+        edges = self._map(level)
+        if level not in self._patches:
+            return edges
+        grid, done = edges.grid, self._patches[level]
+        wanted = boxes() * _OUTWARDS
+        for patch in done:
+            wanted = wanted[(wanted > patch).any(axis=1)]
+        first, spent = len(done), len(done) * _PATCH_COST
+        while len(wanted):
+            done.append(wanted[0] + _PATCH_SLACK * grid.step)
+            wanted = wanted[(wanted > done[-1]).any(axis=1)]
+            spent += _PATCH_COST + (done[-1][:2] + done[-1][2:]).prod() / grid.step**2
+            if spent > _MOST_PATCHED * grid.width * grid.height:
+                return self.trace(level)[1]
+        for patch in done[first:]:
+            part = grid.part((-patch[:2]).tolist(), patch[2:].tolist())
+            corner = round((part.x - grid.x) / grid.step), round((part.y - grid.y) / grid.step)
+            edges.add(trace_contours(self.image, part, _THRESHOLDS), *corner)
+        return edges
+
+    def _map(self, level: int) -> EdgeMap:
         if level not in self._edges:
-            grid = self.image.brightness.grid(level_step(level)).part(*self._corners)
-            self._edges[level] = EdgeMap(trace_contours(self.image, grid, _THRESHOLDS), grid)
+            self._edges[level] = EdgeMap(self.image.brightness.grid(level_step(level)).part(*self._corners))
+            self._patches[level] = []
         return self._edges[level]
 
 

@@ -1,20 +1,22 @@
 """The verifier: a cascade from rough poses to measured fits, on ever finer levels with ever fewer poses."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
+from shapeext.recognition.rigid._edge_map import EdgeMap
 from shapeext.recognition.rigid._icp import SCORED_POINTS, Aligner
 from shapeext.recognition.rigid._lattices import Sampler
 from shapeext.recognition.rigid._suppression import best_of_cells
 from shapeext.recognition.rigid.bank import SCORED_RADIUS, Bank
-from shapeext.recognition.rigid.measures import Fits, gather_evidence
+from shapeext.recognition.rigid.measures import Fits, gather_measures
 from shapeext.recognition.rigid.parameters import RigidParameters
-from shapeext.recognition.rigid.poses import RADIUS, SWELL, Candidates, Limits, without
+from shapeext.recognition.rigid.poses import RADIUS, SWELL, Candidates, Limits, pose_transforms, without
 from shapeext.recognition.rigid.restarts import NearestNeighbours, slid, turned
 from shapeext.recognition.rigid.rule import Rule, rule_inputs
+from shapeext.recognition.rigid.suppression import are_explained
 from shapeext.recognition.rigid.tiles import Window, level_step
 
 
@@ -29,7 +31,9 @@ class Quota(NamedTuple):
 
 _ROUGH, _CLOSE = Quota(6, 4, 0.75), Quota(3, 2, 0.8)
 _RESTARTED, _RENAMED = Quota(8, 3, 0.6), Quota(14, 2, 0.55)
-_NEIGHBOURING = (np.mgrid[-1:2, -1:2].T @ (1, 1j)).ravel()
+_NEIGHBOURING = (np.mgrid[-1:2, -1:2].T @ (1, 1 << 24)).ravel()
+_SURE = 3  # in log odds: what such a fit explains needs no second try
+_SEEN = np.array([-10, -10, 10, 10])  # level pixels round a contour in which edges are looked for
 _MIXED_POLARITY, _ONE_POLARITY = -0.6, 0.8
 _LENGTH_EXPONENT = 0.15  # of two contours that are equally supported, the longer explains more
 # A part of under this radius, in pixels, is only credible with more support: up to so many times more.
@@ -46,147 +50,171 @@ class Verifier:
         self.bank, self.rule, self.parameters = bank, rule, parameters
         self.neighbours = NearestNeighbours(bank)
 
-    def verify(self, window: Window, sampler: Sampler, level: int, rough: Candidates, limits: Limits) -> Fits:
-        """Return the fits that grow from poses that were proposed on `level`."""
-        return _Cascade(self, window, sampler, level, limits).run(rough)
+    def align_roughly(self, edges: EdgeMap, rough: Candidates, limits: Limits) -> np.ndarray:
+        """Move poses onto the edges that proposed them, and return their support."""
+        aligner = Aligner(edges, self.bank, limits.polarity)
+        return aligner.fit(*rough, without(limits.loose, SWELL), 48, (3, 2.5, 1.5))
 
 
 @dataclass(frozen=True)
-class _Cascade:
+class Cascade:
+    """The work on one window. `homes` gives the level that each candidate would be proposed on."""
+
     verifier: Verifier
     window: Window
     sampler: Sampler
-    level: int
     limits: Limits
+    homes: Callable[[Candidates], np.ndarray]
 
-    def run(self, rough: Candidates) -> Fits:
-        bounds = without(self.limits.loose, SWELL)
-        supports = self._aligner(self.level).fit(*rough, bounds, 48, (3, 2.5, 1.5))
+    def run(self, rough: Candidates, supports: np.ndarray) -> Fits:
+        """Return the fits that grow from roughly aligned poses."""
         fits = self._refined(self._leading(rough, supports, _ROUGH), _CLOSE)
-        if len(fits):
-            fits = Fits.concatenate([fits, self._refined(self._moved(fits), _RESTARTED)])
-        if len(best := self._promising(fits, self.verifier.parameters.worth_refining)):
-            # Insisting on the polarity keeps a stroke of another width from being matched by its wrong side.
-            is_as_taught = best.evidence.polarity > _MIXED_POLARITY
-            strict = (
-                replace(self, limits=replace(self.limits, polarity=True))
-                if not self.limits.polarity
-                else self
-            )
-            for cascade, some in ((strict, best[is_as_taught]), (self, best[~is_as_taught])):
-                if len(some):
-                    fits = Fits.concatenate(
-                        [fits, cascade._refined(self._rivals(some, rough, supports), _RENAMED)]
-                    )
-        return fits
+        if not len(fits):
+            return fits
+        fits = Fits.concatenate([fits, self._refined(self._moved(fits), _RESTARTED)])
+        best, parts = self._promising(fits, self.verifier.parameters.worth_refining), [fits]
+        # Insisting on the polarity keeps a stroke of another width from being matched by its wrong side.
+        strict = replace(self, limits=self.limits.polarised)
+        is_as_taught = best.measure("polarity") > _MIXED_POLARITY
+        for cascade, is_chosen in ((strict, is_as_taught), (self, ~is_as_taught)):
+            if is_chosen.any():
+                parts.append(cascade._refined(self._rivals(best[is_chosen], rough, supports), _RENAMED))
+        return Fits.concatenate(parts)
 
     def _moved(self, fits: Fits) -> Candidates:
+        bank, parameters = self.verifier.bank, self.verifier.parameters
+        fits = self._promising(fits, parameters.worth_keeping)
         # A long part that has stopped beside its place looks worse than most things that are worth refining.
-        stuck = self._promising(fits, self.verifier.parameters.worth_keeping)
-        stuck = stuck[(stuck.evidence.coverage < _STUCK_BELOW) & (stuck.poses[:, RADIUS] > _SMALL)]
-        best = self._promising(fits, self.verifier.parameters.worth_refining)
-        others = [slid(self.verifier.bank, stuck.candidates, stuck.evidence.supported)]
+        stuck = fits[
+            (fits.measure("coverage") < _STUCK_BELOW) & (fits.poses[:, RADIUS] > _SMALL) & (fits.odds < _SURE)
+        ]
+        others = [slid(bank, stuck.candidates, stuck.supported)]
         if self.limits.angles[0] < self.limits.angles[1]:
-            for level, part in self._by_level(best.candidates, self.level - 2):
-                others.append(turned(self.verifier.bank, self._aligner(level), part, self.limits))
+            best = fits.candidates.take(fits.odds >= parameters.worth_refining)
+            for aligner, _, part in self._by_level(best, self._levels(best, 2)):
+                others.append(turned(bank, aligner, part, self.limits))
         return Candidates.joined(*others)
 
     def _rivals(self, best: Fits, rough: Candidates, supports: np.ndarray) -> Candidates:
         """Return the examples that look like the fits, and the rough poses that those crowded out."""
         named = self.verifier.neighbours(self.sampler, best.candidates, self.limits)
-        named = Candidates.joined(named, best.candidates.take(abs(best.evidence.polarity) < _ONE_POLARITY))
+        named = Candidates.joined(named, best.candidates.take(abs(best.measure("polarity")) < _ONE_POLARITY))
         if len(self.verifier.bank) == 1:
             return named
-        odds = self.verifier.rule.log_odds(rule_inputs(best.evidence))
-        centres, side = best.poses[odds >= self.verifier.parameters.credible, :2], self._cell
-        around = (centres[:, None] // side @ (1, 1j) + _NEIGHBOURING).ravel()
-        is_near = np.isin(rough.poses[:, :2] // side @ (1, 1j), around)
+        credible = best.candidates.take(best.odds >= self.verifier.parameters.credible)
+        around = self._cells(credible)[:, None] + _NEIGHBOURING
+        is_near = np.isin(self._cells(rough), around)
         return Candidates.joined(named, self._leading(rough.take(is_near), supports[is_near], _RENAMED))
 
-    def _aligner(self, level: int) -> Aligner:
-        return Aligner(self.window.edges(level), self.verifier.bank, self.limits.polarity)
+    def _cells(self, candidates: Candidates) -> np.ndarray:
+        """Return a number for each one's level, row and column of cells."""
+        homes = self.homes(candidates)
+        places = candidates.poses[:, :2] // (self._cell * 2 ** (homes[:, None] / 2))
+        return places.astype(np.int64) @ (1, 1 << 24) + (homes << 48)
 
-    def _by_level(self, candidates: Candidates, finest: int) -> Iterator[tuple[int, Candidates]]:
-        """Group candidates by the level to fit them on: none with much more detail than the example had."""
-        bank, (numbers, poses) = self.verifier.bank, candidates
+    def _levels(self, candidates: Candidates, finer: int) -> np.ndarray:
+        """Return the levels to fit on: up to this many `finer`, with little more detail than the example."""
+        bank, (numbers, poses), homes = self.verifier.bank, candidates, self.homes(candidates)
         levels = np.rint(2 * np.log2(poses[:, RADIUS] / np.minimum(bank.finest[numbers], SCORED_RADIUS)))
-        levels = np.maximum(levels, bank.floors[numbers]).clip(finest, self.level).astype(int)
-        return ((level, candidates.take(levels == level)) for level in np.unique(levels).tolist())
+        levels = np.maximum(np.maximum(levels.astype(np.int64), bank.floors[numbers]), homes - finer)
+        return np.minimum(levels, homes)
+
+    def _by_level(
+        self, candidates: Candidates, levels: np.ndarray
+    ) -> Iterator[tuple[Aligner, np.ndarray, Candidates]]:
+        """Yield each level's aligner, and the rows and a copy of its candidates."""
+        bank = self.verifier.bank
+        for level in sorted(set(levels.tolist())):
+            rows = np.flatnonzero(levels == level)
+            part = candidates.take(rows)
+
+            def boxes(part: Candidates = part, level: int = level) -> np.ndarray:
+                return bank.boxes(part.numbers, pose_transforms(part.poses)) + _SEEN * level_step(level)
+
+            yield Aligner(self.window.edges(level, boxes), bank, self.limits.polarity), rows, part
 
     @property
     def _cell(self) -> float:
-        return max(self.verifier.parameters.voting_radius / 2, 8) * level_step(self.level)
+        return max(self.verifier.parameters.voting_radius / 2, 8)
+
+    def _supported(self, candidates: Candidates, supports: np.ndarray) -> np.ndarray:
+        """Return the rows that have the least support for their size."""
+        bank, (numbers, poses) = self.verifier.bank, candidates
+        demands = (_SMALL / np.minimum(poses[:, RADIUS], bank.radii[numbers])).clip(1, _MOST_DEMANDED)
+        return np.flatnonzero(
+            supports >= self.verifier.parameters.least_support * demands * bank.sharpness[numbers]
+        )
 
     def _leading(self, candidates: Candidates, supports: np.ndarray, quota: Quota) -> Candidates:
         """Return the well supported candidates that lead their cells."""
-        lengths = self.verifier.bank.lengths[candidates.numbers] * candidates.poses[:, RADIUS]
-        qualities = supports * lengths**_LENGTH_EXPONENT
-        radii = np.minimum(candidates.poses[:, RADIUS], self.verifier.bank.radii[candidates.numbers])
-        least = self.verifier.parameters.least_support * np.clip(_SMALL / radii, 1, _MOST_DEMANDED)
-        rows = np.flatnonzero(supports >= least * self.verifier.bank.sharpness[candidates.numbers])
-        order = rows[np.argsort(-qualities[rows], kind="stable")]
-        same = 1.5 * level_step(self.level)
+        rows = self._supported(candidates, supports)
+        numbers, poses = candidates = candidates.take(rows)
+        qualities = (
+            supports[rows] * (self.verifier.bank.lengths[numbers] * poses[:, RADIUS]) ** _LENGTH_EXPONENT
+        )
+        order = np.argsort(-qualities, kind="stable")
         return candidates.take(
-            best_of_cells(
-                order,
-                candidates.numbers,
-                candidates.poses,
-                qualities,
-                self._cell,
-                same,
-                quota.poses,
-                quota.of_one,
-                quota.share,
-            )
+            best_of_cells(order, numbers, poses, self.homes(candidates), qualities, self._cell, 1.5, *quota)
         )
 
     def _promising(self, fits: Fits, least: float) -> Fits:
-        """Return the best fit of each place, where it has the `least` log odds."""
-        odds = self.verifier.rule.log_odds(rule_inputs(fits.evidence))
-        rows = np.flatnonzero(odds >= least)
-        order = rows[np.argsort(-odds[rows], kind="stable")]
+        """Return each place's best fit, if it has the `least` log odds and no sure fit explains it."""
+        rows = np.flatnonzero(fits.odds >= least)
+        order = rows[np.argsort(-fits.odds[rows], kind="stable")]
+        homes, alike = self.homes(fits.candidates), np.ones(len(fits))
+        fits = fits[best_of_cells(order, fits.numbers, fits.poses, homes, alike, 2 * self._cell, 0, 1, 1, 0)]
         return fits[
-            best_of_cells(order, fits.numbers, fits.poses, np.ones(len(odds)), 2 * self._cell, 0, 1, 1, 0)
+            (fits.odds >= self.verifier.parameters.credible) | ~are_explained(self.verifier.bank, fits, _SURE)
         ]
+
+    def _aligned(
+        self, candidates: Candidates, levels: np.ndarray, points: int, tolerances: tuple[float, ...]
+    ) -> np.ndarray:
+        """Move the poses in place, and return their support."""
+        supports = np.empty(len(levels))
+        for aligner, rows, part in self._by_level(candidates, levels):
+            supports[rows] = aligner.fit(*part, self.limits.loose, points, tolerances)
+            candidates.poses[rows] = part.poses
+        return supports
 
     def _refined(self, candidates: Candidates, quota: Quota) -> Fits:
         """Fit an octave finer, thin out the poses, and measure the rest."""
-        if not len(candidates.numbers):
-            return Fits.none()
-        parts = list(self._by_level(candidates, self.level - 2))
-        supports = [
-            self._aligner(level).fit(*part, self.limits.loose, 64, (4, 3, 2, 1.5)) for level, part in parts
-        ]
-        candidates = self._leading(
-            Candidates.joined(*(part for _, part in parts)), np.concatenate(supports), quota
-        )
-        measured = [self._measured(part, level) for level, part in self._by_level(candidates, self.level - 5)]
-        return Fits.concatenate(measured) if measured else Fits.none()
+        supports = self._aligned(candidates, self._levels(candidates, 2), 64, (4, 3, 2, 1.5))
+        candidates = self._leading(candidates, supports, quota)
+        return self._measured(candidates) if len(candidates.numbers) else Fits.none()
 
-    def _measured(self, candidates: Candidates, level: int) -> Fits:
+    def _measured(self, candidates: Candidates) -> Fits:
         """Finish the fit on edges. Where it is promising, tones may then place it better."""
-        bank, parameters = self.verifier.bank, self.verifier.parameters
-        self._aligner(level).fit(*candidates, self.limits.loose, SCORED_POINTS // 2, (3, 2, 1.5))
-        fits, odds = self._scored(candidates, level)
+        bank, parameters, levels = self.verifier.bank, self.verifier.parameters, self._levels(candidates, 5)
+        self._aligned(candidates, levels, SCORED_POINTS // 2, (3, 2, 1.5))
+        fits = self._scored(candidates, levels)
+        is_kept = fits.odds >= parameters.worth_keeping
         rows = np.flatnonzero(
-            (odds >= parameters.worth_refining) & (fits.evidence.coarse_correlation > _WORTH_ALIGNING)
+            (fits.odds >= parameters.worth_refining) & (fits.measure("coarse_correlation") > _WORTH_ALIGNING)
         )
-        if len(rows):
-            by_tones = candidates.take(rows)
-            self.sampler.align(bank, *by_tones, self.limits.loose, 3)
-            others, other_odds = self._scored(by_tones, level)
-            is_better = other_odds > odds[rows] - _TONES_FAVOURED
-            odds[rows[is_better]], other_odds[~is_better] = -np.inf, -np.inf
-            fits, odds = Fits.concatenate([fits, others]), np.r_[odds, other_odds]
-        return fits[np.flatnonzero(odds >= parameters.worth_keeping)]
+        if not len(rows):
+            return fits[is_kept]
+        by_tones = candidates.take(rows)
+        self.sampler.align(bank, *by_tones, self.limits.loose, 3)
+        others = self._scored(by_tones, levels[rows])
+        is_better = others.odds > fits.odds[rows] - _TONES_FAVOURED
+        is_kept[rows[is_better]] = False
+        return Fits.concatenate([fits[is_kept], others[is_better]])
 
-    def _scored(self, candidates: Candidates, level: int) -> tuple[Fits, np.ndarray]:
-        bank, parameters = self.verifier.bank, self.verifier.parameters
-        on_edges, supported = self._aligner(level).measure(*candidates, parameters.tolerance)
-        coarser = self._aligner(min(level + 2, max(self.level, level + 1)))
-        coarse = coarser.support(*candidates, SCORED_POINTS // 2, parameters.tolerance)
-        likeness = self.sampler.compare(bank, *candidates)
-        evidence = gather_evidence(bank, candidates, on_edges, coarse, likeness, supported)
-        odds = self.verifier.rule.log_odds(rule_inputs(evidence))
+    def _scored(self, candidates: Candidates, levels: np.ndarray) -> Fits:
+        bank, parameters, count = self.verifier.bank, self.verifier.parameters, len(levels)
+        on_edges, supported = np.empty((count, 8), np.float32), np.empty((count, SCORED_POINTS), bool)
+        for aligner, rows, part in self._by_level(candidates, levels):
+            on_edges[rows], supported[rows] = aligner.measure(*part, parameters.tolerance)
+        coarse, coarser = (
+            np.empty(count),
+            np.minimum(levels + 2, np.maximum(self.homes(candidates), levels + 1)),
+        )
+        for aligner, rows, part in self._by_level(candidates, coarser):
+            coarse[rows] = aligner.support(*part, SCORED_POINTS // 2, parameters.tolerance)
+        measures = gather_measures(
+            bank, candidates, on_edges, coarse, self.sampler.compare(bank, *candidates)
+        )
+        odds = self.verifier.rule.log_odds(rule_inputs(measures))
         odds[on_edges[:, -1] < parameters.least_framed] = -np.inf
-        return Fits(*candidates, evidence), odds
+        return Fits(*candidates, measures, supported, odds)
