@@ -31,7 +31,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         parser, "-o", "--output", kind=MODEL, required=True, metavar="MODEL", help="the file to write"
     )
     parser.add_argument("--method", choices=METHODS, help="default: category, or that of a file from teach")
-    add_features(parser, "also use this pretrained network, by its Hugging Face name or its folder")
+    add_features(parser, "a pretrained network whose features to use too")
     parser.add_argument("--label", help="call all the examples this")
     parser.add_argument("--limit", type=int, metavar="N", help="use the first N examples of each label")
     parser.add_argument(
