@@ -22,9 +22,8 @@ _BELOW_THRESHOLD = (
 )
 _MOSTLY = 0.7  # of the smaller box: a match that shares this much with an object of its label is that object
 _SAME_IMAGE = 0.03  # what each earlier question about its image adds to the margin of a match
-# Questions aim this far above the threshold. Right at it many boxes are half on an object, and either answer
-# to those misleads training.
-_AIM = 0.15
+# Questions aim this far above the threshold, where a yes is about as likely as a no.
+_AIM = 0.05
 _KEPT_SEARCHES = 256
 
 

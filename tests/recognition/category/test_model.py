@@ -77,6 +77,24 @@ def test_negatives_silence_a_look_alike():
     assert_finds(model.find(IMAGE), BOXES[:2])
 
 
+def test_wrong_boxes_raise_the_threshold_above_their_kind_but_one_alone_does_not():
+    def shelf(seed):
+        """Five rings, and in a second row five rings with a small gap."""
+        random, picture = np.random.default_rng(seed), Image.new("L", (420, 200), 170)
+        corners = np.array([(x, y) for y in (25, 125) for x in range(20, 400, 80)])
+        boxes = np.c_[corners, corners + 44] + random.integers(-3, 4, (10, 4))
+        for number, box in enumerate(boxes.tolist()):
+            ImageDraw.Draw(picture).arc(box, 0, 360 if number < 5 else 310, 40, 6)
+        return picture + random.normal(0, 4, (200, 420)), boxes
+
+    (taught, boxes), (other, _) = shelf(0), shelf(1)
+    rings, broken = ([sx.Example(taught, box) for box in row] for row in (boxes[:5], boxes[5:]))
+    assert len(sx.train(rings).find(other)) == 10
+    assert sx.train(rings, negatives=broken[:1]).threshold == 0.5
+    found = sx.train(rings, negatives=broken).find(other)
+    assert (found.positions[:, 1] < 100).tolist() == [True] * 5
+
+
 def test_two_coins_find_the_other_coins():
     coins = data.coins()
     found = sx.train([sx.Example(coins, box) for box in [(305, 15, 365, 73), (21, 30, 68, 78)]]).find(coins)

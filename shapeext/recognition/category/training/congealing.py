@@ -23,6 +23,7 @@ _SAMPLES, _SOLVER_STEPS = 4, 4  # rough templates will do
 _MISFIT_COST = 3.0  # per squared log ratio of the proportions of the turned box and the given one
 # In deviations of clutter. The best of all angles reaches about 3.5 by chance.
 _CLEAR_MATCH, _CLEAR_GAIN = 5.0, 3.5
+_ALIKE = 6.0  # what the median example must match, or a few clear matches are luck
 _ROUND = 0.15  # a shape that keeps this share of its match at any angle has no angle to speak of
 _FEWEST_TURNED = 0.12
 
@@ -76,7 +77,8 @@ def example_frames(
     best = responses.max(axis=1)
     unturned = np.maximum(responses[:, 0], views.responses(mirrored_cells(templates))[:, 0])
     turned = (best > _CLEAR_MATCH) & (best - unturned > _CLEAR_GAIN)
-    if np.median(responses.mean(axis=1)) > _ROUND * np.median(best) or turned.mean() < _FEWEST_TURNED:
+    is_round = np.median(responses.mean(axis=1)) > _ROUND * np.median(best)
+    if is_round or np.median(best) < _ALIKE or turned.mean() < _FEWEST_TURNED:
         return upright
 
     # Where some are known to turn, the rest need only a weaker case.

@@ -17,14 +17,9 @@ from shapeext.recognition.category.training.background import background, clutte
 from shapeext.recognition.category.training.bars import FEWEST_EXAMPLES, fitted_bar
 from shapeext.recognition.category.training.congealing import example_frames
 from shapeext.recognition.category.training.grouping import by_aspect
-from shapeext.recognition.category.training.negatives import (
-    denies,
-    hard_negative_cells,
-    is_whole,
-    mistakes,
-    raised_thresholds,
-)
+from shapeext.recognition.category.training.negatives import denies, hard_negative_cells, is_whole, mistakes
 from shapeext.recognition.category.training.templates import learn_shape
+from shapeext.recognition.category.training.thresholds import raised_thresholds
 from shapeext.recognition.category.training.voters import learn_voters
 from shapeext.recognition.category.training.windows import Corpus, Windows
 from shapeext.recognition.category.verifier import Verifier
@@ -96,10 +91,12 @@ class _Training:
         # The bars where many examples show them, and the thresholds above what negatives still score.
         self.arrays["label_bars"] = np.array(thread_map(self._learn_bar, labels, self.workers))
         model = self._model()
-        if not before:
+        if not self.negatives:
             return model
         after = mistakes(model, self.negatives, self.workers)
-        return model.with_threshold(raised_thresholds(model, self.specimens, before, after, self.workers))
+        return model.with_threshold(
+            raised_thresholds(model, self.specimens, self.negatives, before, after, self.workers)
+        )
 
     def _chosen(self, rows: np.ndarray) -> list[Specimen]:
         return [self.specimens[row] for row in rows]
