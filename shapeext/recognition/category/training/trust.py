@@ -9,6 +9,8 @@ from shapeext.core.geometry import box_areas
 from shapeext.recognition.category.hypotheses import Hypotheses
 from shapeext.recognition.category.labels import CUES, Label
 from shapeext.recognition.category.parameters import TrainingSettings
+from shapeext.recognition.category.training.bars import FEWEST_EXAMPLES
+from shapeext.recognition.category.training.mixture import bar_above_clutter, surrounding_evidence
 from shapeext.recognition.category.training.windows import Corpus, Windows, evenly
 from shapeext.recognition.category.verifier import Verifier
 from shapeext.recognition.examples import Specimen
@@ -21,6 +23,7 @@ _CROP = 0.8  # a box that fills this share of its image was cut out, and perhaps
 _CROP_TRUST = 0.2  # appearance is learned against surroundings, which crops lack
 _USUAL_EVIDENCE = 4.0  # of each cue, where no example can be held out
 _UNSEEN_SHARE = 0.55  # of an only example's evidence, which others of its kind can expect
+_FAMILIARITY = 0.3  # of the way from held-out examples to learned ones, for objects in the examples' images
 _PROBES, _RIVAL_PROBES = 12, 24
 _WIDTHS_TO_EXAMPLES, _NARROWEST = 2.0, 1.0
 _RIVAL_SIZES = 2.0  # deviations
@@ -49,7 +52,7 @@ def calibrated(
 ) -> Label:
     """Trust each cue as far as it tells examples that it has not seen from clutter and from rivals.
 
-    The bar is set by what such examples get.
+    The bar is set by what such examples get, and by the clutter round them.
     """
     count = len(corpus.examples)
     own = _cues(verifier, corpus, corpus.examples[evenly(count, _PROBES)]).mean(axis=0).clip(1)
@@ -79,9 +82,12 @@ def calibrated(
     trust /= trust.sum()
     expected = trust @ np.where(measured, medians, _UNSEEN_SHARE * own)
     bar = settings.bar + settings.raised_bar * expected
+    label = replace(verifier.label, trust=trust)
+    if count < FEWEST_EXAMPLES and not are_crops:
+        typical = expected + _FAMILIARITY * (trust @ own - expected)
+        bar = bar_above_clutter(surrounding_evidence(replace(verifier, label=label), corpus), bar, typical)
     # Every label's own examples get about the same score, so that labels compete on even terms.
-    width = max((trust @ own - bar) / _WIDTHS_TO_EXAMPLES, _NARROWEST)
-    return replace(verifier.label, trust=trust, bar=bar, width=width)
+    return replace(label, bar=bar, width=max((trust @ own - bar) / _WIDTHS_TO_EXAMPLES, _NARROWEST))
 
 
 def _cues(verifier: Verifier, corpus: Corpus, windows: Windows) -> np.ndarray:
