@@ -11,28 +11,33 @@ from benchmarks.timing import hold_libraries_to_one_thread
 
 # Each is a module here whose `tables(data)` yields a title, a header and rows.
 SECTIONS = [
-    "image_calls",
-    "feature_speed",
-    "other_calls",
-    "commands",
-    "repeatability",
-    "affine_regions",
-    "files",
     "things",
     "categories",
     "networks",
-    "ingredients",
+    "teaching",
     "thing_speed",
     "category_speed",
-    "stress",
+    "ingredients",
+    "symbols",
     "parts",
     "part_speed",
     "inspection",
-    "teaching",
-    "spectrum",
-    "pipelines",
+    "duplicates",
+    "documents",
+    "duplicate_speed",
+    "million",
     "retrieval",
     "search_speed",
+    "image_calls",
+    "feature_speed",
+    "files",
+    "other_calls",
+    "commands",
+    "stress",
+    "interrupts",
+    "repeatability",
+    "affine_regions",
+    "spectrum",
 ]
 
 
@@ -44,8 +49,8 @@ def cell(value):
 
 def replace_table(page, title, table):
     """Put `table` in place of the first one under a heading of the page."""
-    pattern = rf"(^### {re.escape(title)}\n\n)(?:\|.*\n)*"
-    text, count = re.subn(pattern, lambda match: match[1] + table, page.read_text(), flags=re.MULTILINE)
+    pattern = rf"(^### {re.escape(title)}\n\n)(?:(?:\|.*\n)+\n)?"
+    text, count = re.subn(pattern, lambda match: f"{match[1]}{table}\n", page.read_text(), flags=re.MULTILINE)
     if count != 1:
         raise ValueError(f"{page} needs one heading {title!r}, and has {count}")
     page.write_text(text)

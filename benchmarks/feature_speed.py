@@ -30,7 +30,8 @@ def times_as_fast(data, instruction_set):
     _kernels.use_instruction_set(instruction_set)
     image = photographs(data, *SIZES["640x480"])
     pairs = [contenders(CALLS[name], image) for name in ("`extract_features`", "`shape_spectrum`")]
-    times = [milliseconds(*pair) for pair in pairs]
+    small = contenders(CALLS["`extract_features`"], photographs(data, *SIZES["128x128"]))
+    times = [milliseconds(*pair) for pair in [small, *pairs]]
     # The peers spend much of their time on fresh pages of memory, unless malloc keeps what they free.
     ctypes.CDLL(None).mallopt(M_TRIM_THRESHOLD, 1 << 30)
     ctypes.CDLL(None).mallopt(M_MMAP_THRESHOLD, 1 << 25)
@@ -45,6 +46,14 @@ def tables(data):
     rows = [[one, two, name, other, other / one] for name, other in zip(peers, others, strict=True)]
     yield "Matching 2000 x 2000 features", ["ms", "On 2 workers", "Peer", "Its ms", "Times as fast"], rows
 
-    header = ["Set", "Features", "Spectrum", "Features, memory kept", "Spectrum, memory kept", "Matching"]
+    header = [
+        "Set",
+        "Features at 128x128",
+        "At 640x480",
+        "Spectrum",
+        "Features, memory kept",
+        "Spectrum, memory kept",
+        "Matching",
+    ]
     rows = [alone(times_as_fast, data, name) for name in _kernels.instruction_sets()]
-    yield "Times as fast by instruction set, at 640x480", header, rows
+    yield "Times as fast by instruction set", header, rows

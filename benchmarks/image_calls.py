@@ -46,9 +46,7 @@ def phash(image):
 
 
 PEERS = {
-    "imread": as_bytes,
     "blur and Canny": lambda image: cv2.Canny(cv2.GaussianBlur(as_bytes(image), (0, 0), 1), 30, 70),
-    "SIFT detect": lambda image: cv2.SIFT_create().detect(as_bytes(image)),
     "SIFT": lambda image: cv2.SIFT_create().detectAndCompute(as_bytes(image), None),
     "shape_index": lambda image: shape_index(as_bytes(image), 2),
     "its histogram": lambda image: np.histogram(shape_index(as_bytes(image), 2), 101, (-1, 1)),
@@ -69,28 +67,19 @@ def find(method, image, workers):
     return model(method).find(image, workers=workers)
 
 
-def train(method, image):
-    return sx.train([sx.Example(image, (14, 14, 114, 114))], method, workers=1)
-
-
 def index(path):
     with sx.Index() as collection:
         collection.add([path], workers=1)
 
 
 CALLS = {
-    "`read_image`, JPEG": Call(sx.read_image, "imread", threaded=False, on_file=True),
     "`detect_edges`": Call(sx.detect_edges, "blur and Canny", threaded=False),
-    "`saliency_maps`": Call(sx.saliency_maps, threaded=False),
-    "`detect_regions`": Call(sx.detect_regions, "SIFT detect"),
     "`extract_features`": Call(sx.extract_features, "SIFT"),
     "`extract_features`, affine": Call(partial(sx.extract_features, oriented=True, affine=True), "SIFT"),
     "`curvature_maps`": Call(sx.curvature_maps, "shape_index"),
     "`shape_spectrum`": Call(sx.shape_spectrum, "its histogram"),
     "`signature`": Call(sx.signature, "pHash", threaded=False),
     "`Index.add`, JPEG": Call(index, "pHash", threaded=False, on_file=True),
-    "`train`, category": Call(partial(train, "category"), threaded=False),
-    "`train`, rigid": Call(partial(train, "rigid"), threaded=False),
     "`find`, category": Call(partial(find, "category"), "dlib"),
     "`find`, jurie-schmid": Call(partial(find, "jurie-schmid"), "dlib"),
     "`find`, rigid": Call(partial(find, "rigid"), "SIFT"),

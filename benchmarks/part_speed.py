@@ -1,8 +1,6 @@
 """The time and memory that rigid parts take."""
 
-import tempfile
 import time
-from pathlib import Path
 
 import cv2
 import numpy as np
@@ -18,17 +16,6 @@ def find_and_sift(template, image):
     return milliseconds(
         lambda: model.find(image, workers=1), lambda: sift.detectAndCompute(image, None), seconds=0.3
     )
-
-
-def training(template):
-    """Return milliseconds and kilobytes."""
-
-    def train():
-        return sx.train([sx.Example(template)], "rigid", workers=1)
-
-    with tempfile.TemporaryDirectory() as folder:
-        train().save(Path(folder, "model"))
-        return *milliseconds(train, seconds=0.2), Path(folder, "model").stat().st_size / 1000
 
 
 def narrowed(template, image):
@@ -77,9 +64,6 @@ def tables(data):
     pairs = {"industrial scene3": groups["industrial scene3"][0], "photographs, 12 MP": large_scene(data)}
     header = ["Scene", "matchTemplate, ms", "Upright, ms", "Ratio", "Any angle, ms", "Ratio"]
     yield "Rigid find at one scale", header, [[name, *narrowed(*pair)] for name, pair in pairs.items()]
-
-    worst = np.max([training(template) for template in templates(data)], axis=0)
-    yield "Rigid training, the worst of 12 parts", ["Time, ms", "Model, kB"], [worst.tolist()]
 
     rows = [alone(count_symbols, *size) for size in ((3160, 2215, 30), (10_000, 7000, 300))]
     header = ["MP", "Symbols", "Counted right", "Other hits", "Seconds", "Seconds per MP", "Peak memory, MB"]

@@ -2,7 +2,6 @@
 
 import cv2
 import numpy as np
-from skimage import data as samples
 
 import shapeext as sx
 from benchmarks.things import SETS, TURNING, examples, image, truths
@@ -57,13 +56,6 @@ def megabytes(size):
     return [size, len(model.find(colour)), peak_bytes() / 1e6]
 
 
-def colour_cost():
-    colour = samples.coffee()
-    grey = np.ascontiguousarray(colour[..., 1])
-    model = sx.train([sx.Example(colour, (170, 20, 410, 300))])
-    return milliseconds(lambda: model.find(grey, workers=1), lambda: model.find(colour, workers=1))
-
-
 def tables(data):
     each, counts = map(np.array, zip(*(times(data, name) for name in SETS), strict=True))
     rows = [
@@ -75,7 +67,6 @@ def tables(data):
         ["Set", "find", "SIFT", "ratio"],
         [[name, *pair, pair[0] / pair[1]] for name, pair in rows],
     )
-    yield "A category search of one photograph, ms", ["Grey", "Colour"], [colour_cost()]
     model = dot_model(20)
     yield "Crowds of dots", ["Dots", "Found", "ms"], [crowd(model, count) for count in (1000, 5000)]
     yield (
