@@ -1,7 +1,9 @@
 """What all pictures share. Users' text is drawn with ``parse_math=False``, so that it stays text."""
 
 import math
+import os
 import warnings
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -23,6 +25,17 @@ _LONGEST_SIDE = 2000  # more pixels than this cost memory and show nothing more
 _DPI = 110
 
 
+class Plot(Figure):
+    """A figure whose files are marked as plots, so that searches of their folder leave them out."""
+
+    def savefig(self, fname: Any, **options: Any) -> None:
+        suffix = Path(fname).suffix[1:] if isinstance(fname, str | os.PathLike) else ""
+        format = options.get("format") or suffix or self.canvas.get_default_filetype()
+        for name, marks in _marking(format.lower()).items():
+            options[name] = marks | (options.get(name) or {})
+        super().savefig(fname, **options)
+
+
 def image_figure(image: ImageLike, inches: float = 9, footer: float = 0) -> tuple[Figure, Axes]:
     """Return a figure filled by the image but for `footer` inches, and axes in the image's coordinates.
 
@@ -32,7 +45,7 @@ def image_figure(image: ImageLike, inches: float = 9, footer: float = 0) -> tupl
     shape = pixels.shape[:2]
     inches = max(inches, min(max(shape), _LONGEST_SIDE) / _DPI)
     width, height = np.maximum(np.array(shape[::-1]) * inches / max(shape), 1)
-    figure = Figure(figsize=(width, height + footer))
+    figure = Plot(figsize=(width, height + footer))
     axes = figure.add_axes((0, footer / (height + footer), 1, height / (height + footer)))
     show_image(axes, pixels)
     return figure, axes
@@ -85,17 +98,14 @@ def draw_points(axes: Axes, points: np.ndarray, colour: str, size: float, marker
 
 
 def save_figure(figure: Figure, path: PathLike) -> None:
-    """Write a figure in the format that the extension names; a failed write leaves any old file whole.
-
-    The file is marked as a plot, so that searches of its folder leave it out.
-    """
+    """Write a figure in the format that the extension names; a failed write leaves any old file whole."""
     path = as_path(path)
     format = path.suffix[1:].lower() or "png"
     for text in figure.findobj(Text):  # fonts refuse the bytes of a file name that are no text
         text.set_text("\n".join(map(printable, text.get_text().split("\n"))))
     with atomic_write(path) as file, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # a label in a script that the font lacks
-        figure.savefig(file, format=format, dpi=_DPI, **_marking(format))
+        figure.savefig(file, format=format, dpi=_DPI)
 
 
 def _marking(format: str) -> dict[str, Any]:

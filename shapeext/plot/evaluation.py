@@ -6,7 +6,7 @@ from matplotlib.patches import Rectangle
 
 from shapeext.core.geometry import box_centres, box_sides, to_points
 from shapeext.io.preparing import prepare_image
-from shapeext.plot.canvas import COLOURS, show_patch
+from shapeext.plot.canvas import COLOURS, Plot, show_patch
 from shapeext.recognition.evaluation import Evaluation, Outcomes
 from shapeext.recognition.options import Thresholds
 
@@ -15,7 +15,7 @@ _MOST_CURVES = 10  # as many as Matplotlib has colours
 
 def plot_precision_recall(evaluation: Evaluation, threshold: Thresholds | None = None) -> Figure:
     """Draw precision against recall for the commonest labels, and mark their thresholds."""
-    figure = Figure(figsize=(6, 5), layout="constrained")
+    figure = Plot(figsize=(6, 5), layout="constrained")
     axes = figure.subplots()
     report = evaluation.report(threshold)
     annotated = report[report.objects > 0]
@@ -39,7 +39,7 @@ def plot_precision_recall(evaluation: Evaluation, threshold: Thresholds | None =
 
 def plot_errors(evaluation: Evaluation, threshold: Thresholds | None = None, count: int = 8) -> Figure:
     """Show `count` misses and `count` false alarms: the worst of each image, before a second from any."""
-    figure = Figure(figsize=(1.8 * count, 4.8), layout="constrained")
+    figure = Plot(figsize=(1.8 * count, 4.8), layout="constrained")
     kinds = ("Misses", evaluation.misses(threshold)), ("False alarms", evaluation.false_alarms(threshold))
     for panel, (title, errors), colour in zip(
         figure.subfigures(2, squeeze=False)[:, 0], kinds, COLOURS, strict=False

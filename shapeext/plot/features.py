@@ -7,7 +7,7 @@ from shapeext.features.matching import Matches
 from shapeext.features.regions import Regions
 from shapeext.io.images import ImageLike
 from shapeext.io.preparing import prepare_image
-from shapeext.plot.canvas import COLOURS, draw_regions, image_figure, show_image, show_patch
+from shapeext.plot.canvas import COLOURS, Plot, draw_regions, image_figure, show_image, show_patch
 
 
 def plot_regions(image: ImageLike, regions: Regions) -> Figure:
@@ -33,7 +33,7 @@ def plot_matches(
     )
     matched = first_regions[pairs[:, 0]], second_regions[pairs[:, 1]]
     colours = [COLOURS[i % len(COLOURS)] for i in range(len(pairs))]
-    figure = Figure(figsize=(12, 7), layout="constrained")
+    figure = Plot(figsize=(12, 7), layout="constrained")
     top, bottom = figure.subfigures(2, squeeze=False, height_ratios=(5, 2))[:, 0]
     patches = bottom.subplots(2, max(len(pairs), 1), squeeze=False)
     for axes, row, grey, regions in zip(top.subplots(1, 2), patches, pictures, matched, strict=True):

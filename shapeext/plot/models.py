@@ -8,7 +8,7 @@ from matplotlib.patches import Rectangle
 
 from shapeext.core.geometry import box_centres, to_points
 from shapeext.io.preparing import prepare_image
-from shapeext.plot.canvas import COLOURS, draw_points, show_patch
+from shapeext.plot.canvas import COLOURS, Plot, draw_points, show_patch
 from shapeext.plot.detections import draw_marks
 from shapeext.recognition.examples import Example
 from shapeext.recognition.model import Model
@@ -21,7 +21,7 @@ def plot_model(model: Model, examples: Sequence[Example]) -> Figure:
     shown = examples[:_MOST_EXAMPLES]
     columns = min(len(shown), 5)
     rows, inches = math.ceil(len(shown) / columns), max(3, 7 / columns)
-    figure = Figure(figsize=(inches * columns, inches * rows), layout="constrained")
+    figure = Plot(figsize=(inches * columns, inches * rows), layout="constrained")
     for i, (example, box) in enumerate(zip(shown, model.arrays["example_boxes"], strict=False)):
         axes = figure.add_subplot(rows, columns, i + 1)
         show_patch(

@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
+from shapeext.plot.canvas import Plot
 from shapeext.plot.previews import preview
 
 _COLUMNS = 11  # a query and its ten results
@@ -30,7 +31,7 @@ def plot_contact_sheet(rows: Sequence[Sequence[Cell]]) -> Figure:
     note = f"and {left_out} more images" if left_out else "" if shown else "nothing found"
     width = max((x + 1 for x, *_ in shown), default=1)
     height = max((y + 1 for _, y, *_ in shown), default=0) + bool(note)
-    figure = Figure(figsize=(width * _CELL_INCHES, height * _CELL_INCHES))
+    figure = Plot(figsize=(width * _CELL_INCHES, height * _CELL_INCHES))
     axes = figure.add_axes((0, 0, 1, 1))
     axes.set_axis_off()
     for x, y, number, cell in shown:

@@ -5,6 +5,7 @@ import pytest
 from PIL import Image
 
 import shapeext as sx
+from shapeext.io.plots import is_plot
 from shapeext.plot.canvas import image_figure, save_figure
 from shapeext.plot.detections import plot_detections
 from shapeext.plot.evaluation import plot_errors
@@ -70,3 +71,16 @@ def test_a_sheet_packs_short_rows_and_splits_none():
 def test_a_sheet_says_what_it_leaves_out():
     (axes,) = plot_contact_sheet([[(None, [""])] * 6] * 42).axes
     assert axes.texts[-1].get_text() == "and 12 more images"
+
+
+@pytest.mark.parametrize("name", ["a.png", "a.JPG", "a.svg", "a.pdf", "a.tif", "a.webp"])
+def test_a_figure_that_a_program_saves_is_known_as_a_plot(tmp_path, name):
+    image_figure(np.eye(8), inches=1)[0].savefig(tmp_path / name)
+    assert is_plot(tmp_path / name)
+
+
+def test_a_programs_own_metadata_is_saved_too(tmp_path):
+    image_figure(np.eye(8), inches=1)[0].savefig(str(tmp_path / "a"), metadata={"Title": "Eight"})
+    assert is_plot(tmp_path / "a.png")
+    with Image.open(tmp_path / "a.png") as picture:
+        assert picture.info["Title"] == "Eight"
