@@ -24,6 +24,14 @@ FOUND = {
         [[79.77, 59.97, 221.27, 150.80, 0.507]],
         [[48.74, 53.93, 151.15, 119.66, 0.313], [214.76, 153.01, 345.80, 237.12, 0.582]],
     ),
+    "category-2": (
+        [[79.02, 60.17, 219.68, 151.16, 0.946]],
+        [[50.79, 54.93, 147.89, 119.56, 0.934], [218.14, 156.35, 342.46, 233.35, 0.943]],
+    ),
+    "jurie-schmid-2": (  # the paper's method takes the truck for a duck too
+        [[76.45, 58.88, 221.73, 152.13, 0.680], [231.19, 162.48, 385.61, 261.60, 0.298]],
+        [[46.95, 53.47, 151.15, 120.36, 0.464], [216.84, 154.36, 344.25, 236.14, 0.729]],
+    ),
 }
 
 
@@ -34,8 +42,8 @@ def test_a_stored_model_finds_what_it_found(name, number):
     found = sx.load_model(FOLDER / f"{name}.model").find(scene(objects, seed=seed)[0])
     found, expected = found[np.argsort(found.boxes[:, 0])], np.array(FOUND[name][number])
     assert list(found.labels) == ["duck"] * len(expected)
-    if name == "jurie-schmid-1":  # the paper's search is as it was
-        np.testing.assert_allclose(found.boxes, expected[:, :4], atol=0.01)
-    else:  # edges now follow the local contrast, so the same objects get slightly other votes
+    if name == "category-1":  # it was made for edges of global contrast, so its objects get other votes
         assert (box_overlaps(found.boxes, expected[:, :4]) > 0.75).all()
-    np.testing.assert_allclose(found.scores, expected[:, 4], atol=0.001 if name == "jurie-schmid-1" else 0.01)
+    else:
+        np.testing.assert_allclose(found.boxes, expected[:, :4], atol=0.01)
+    np.testing.assert_allclose(found.scores, expected[:, 4], atol=0.01 if name == "category-1" else 0.001)
