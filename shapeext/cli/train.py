@@ -5,6 +5,7 @@ from argparse import ArgumentParser, Namespace
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +33,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--method", choices=METHODS, help="default: category, or that of a file from teach")
     add_features(parser, "a pretrained network whose features to use too")
-    parser.add_argument("--label", help="call all the examples this")
+    parser.add_argument(
+        "--label", action="append", help="call all the examples this, or give one for each --box"
+    )
     parser.add_argument("--limit", type=int, metavar="N", help="use the first N examples of each label")
     parser.add_argument(
         "--negatives",
@@ -118,8 +121,10 @@ def _examples(arguments: Namespace) -> list[sx.Example]:
             ]
         else:
             examples += sx.read_examples(path, **annotation_options(arguments))
-    if arguments.label is not None:
-        examples = [example.relabelled(arguments.label) for example in examples]
+    if labels := arguments.label:
+        if len(labels) not in (1, len(arguments.box or ())):
+            raise ValueError(f"give one --label, or one for each --box, not {len(labels)}")
+        examples = [example.relabelled(label) for example, label in zip(examples, cycle(labels))]
     limit = len(examples) if arguments.limit is None else checks.integer("--limit", arguments.limit, 1)
     seen, kept = Counter[str](), []
     for example in examples:

@@ -114,7 +114,7 @@ class Annotation:
 
     def with_detections(self, found: Any) -> "Annotation":
         """Return the `Detections` that a model found in the same image, with their poses, to export."""
-        corners = found.corners if found.angles.any() else None
+        corners = found.corners if found.angles.round(9).any() else None
         poses = np.c_[found.positions, np.degrees(found.angles), found.scales, found.mirrored, found.visible]
         return replace(self.with_objects(found.boxes, found.labels, found.scores, corners), poses=poses)
 

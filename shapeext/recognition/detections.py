@@ -30,7 +30,8 @@ class Detections(Record):
     positions : (N, 2) float
         Where the example's reference point lands.
     corners : (N, 4, 2) float
-        The rotated box, on pixel edges like `boxes`, starting at the example's top-left corner.
+        The rotated box, on pixel edges like `boxes`, starting at the example's top-left corner. An object
+        that lay at a slant in its example's box gets the box that fits it.
     visible : (N,) float
         The share of the object that was seen: of its contour for a rigid model, else of its box.
     evidence : Evidence

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shapeext.core.geometry import box_centres, box_sides, boxes_around, linear_parts
+from shapeext.core.geometry import box_centres, box_corners, box_sides, boxes_around, linear_parts
 from shapeext.core.records import Record
 
 
@@ -60,6 +60,11 @@ class Frames(Record):
         axes = abs(linear_parts(self.angles, self.mirrored, self.sides))
         square, ellipse = axes.sum(axis=2), np.hypot(axes[..., 0], axes[..., 1])
         return boxes_around(self.centres, square + np.reshape(roundness, (-1, 1)) * (ellipse - square))
+
+    def corners(self) -> np.ndarray:
+        """Return the (N, 4, 2) corners, from each frame's own top left."""
+        axes = linear_parts(self.angles, self.mirrored, self.sides)
+        return self.centres[:, None] + box_corners(np.array([-0.5, -0.5, 0.5, 0.5])) @ axes.swapaxes(1, 2)
 
     def transforms_from(self, sources: "Frames") -> np.ndarray:
         """Return the (N, 2, 3) transforms that carry each of `sources` onto its frame."""

@@ -99,6 +99,16 @@ def test_train_on_a_box_then_find_it(run, folder, tmp_path, method):
     assert has_colour(tmp_path / "f.png")
 
 
+def test_each_box_may_have_its_own_label(run, tmp_path):
+    image, boxes = scene([("duck", 100, 90, 1.2), ("truck", 290, 210, 1)])
+    Image.fromarray(image).save(tmp_path / "a.png")
+    words = "train", tmp_path / "a.png", "-o", tmp_path / "m", "--box", *boxes[0], "--label", "duck"
+    assert "one for each --box" in run(*words, "--label", "truck", status=1).err
+    run(*words, "--box", *boxes[1], "--label", "truck")
+    found = sx.load_model(tmp_path / "m").find(image)
+    assert list(found.labels[np.argsort(found.boxes[:, 0])]) == ["duck", "truck"]
+
+
 def test_find_goes_on_past_an_unreadable_file(run, folder, tmp_path):
     (tmp_path / "broken.jpg").write_bytes(b"\xff\xd8\xff")
     words = "find", folder / "model", tmp_path / "broken.jpg", folder / "test"

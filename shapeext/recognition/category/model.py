@@ -6,6 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from shapeext.core.geometry import box_corners
 from shapeext.features.dense import DenseFeatures
 from shapeext.recognition import storage
 from shapeext.recognition.category import labels as label_storage
@@ -164,7 +165,11 @@ class CategoryModel(VotingModel):
             frames = replace(frames, mirrored=sources.mirrored)
         evidence = CategoryEvidence(np.zeros((len(frames), KEPT_VOTERS, 3), np.float32), *verdicts.cues.T)
         transforms = frames.transforms_from(sources)
-        return self._detections(search, examples, transforms, scores, evidence, bounds)
+        found = self._detections(search, examples, transforms, scores, evidence, bounds)
+        # A slanting example's upright box would come out loose and sheared.
+        is_slanting, is_turned = _slant(sources.angles), _slant(found.angles)
+        fitted = np.where(is_turned[:, None, None], frames.corners(), box_corners(bounds))
+        return replace(found, corners=np.where(is_slanting[:, None, None], fitted, found.corners))
 
     def _likest_examples(self, verdicts: Verdicts, options: SearchOptions) -> np.ndarray:
         """Name for each hit an example of its label, from which a pose that was asked for leads to it."""
@@ -176,13 +181,18 @@ class CategoryModel(VotingModel):
         sources, hits = self._frames[examples], verdicts.frames
         flipped = hits.mirrored[:, None] != sources.mirrored
         turns = hits.angles[:, None] - np.where(flipped & options.mirror, -1, 1) * sources.angles
-        # From the weightiest reason down. A slanting example's upright box would be loose when turned.
+        # From the weightiest reason down.
         faults = (
             self._shape_labels[verdicts.shapes, None] != arrays["example_labels"][examples],
             nearest_within(turns, options.angles)[1] > 1e-6,
             flipped & (not options.mirror),
             verdicts.shapes[:, None] != arrays["example_shapes"][examples],
-            abs(np.sin(2 * sources.angles)) > 1e-6,
+            _slant(sources.angles),
             verdicts.templates[:, None] != arrays["example_templates"][examples],
         )
         return examples[np.argmin(sum(fault * 0.5**rank for rank, fault in enumerate(faults)), axis=1)]
+
+
+def _slant(angles: np.ndarray) -> np.ndarray:
+    """Return which angles are no multiple of a quarter turn."""
+    return abs(np.sin(2 * angles)) > 1e-6

@@ -81,6 +81,26 @@ def test_examples_may_lie_at_any_angle_in_upright_boxes():
     np.testing.assert_allclose(upright.angles, 0, atol=1e-9)
 
 
+def test_hits_of_a_slanting_example_have_rectangles_that_fit():
+    angles = [0, 0, -np.pi / 4]
+    drawn = [scene([("truck", 110, 110, 1.1, angle)], (220, 220), seed) for seed, angle in enumerate(angles)]
+    model = sx.train([sx.Example(image, boxes[0]) for image, boxes in drawn])
+    level = np.diff(drawn[0][1][0].reshape(2, 2), axis=0)[0]
+
+    image = scene([("truck", 110, 110, 1.1, angles[2])], (220, 220), 5)[0]
+    found = model.find(image, max_count=1)
+    assert found.examples.tolist() == [2]
+    np.testing.assert_allclose(found.corners[0, [0, 2]].ravel(), found.boxes[0])
+    assert sx.Annotation("a.png", (220, 220)).with_detections(found).corners is None
+
+    image = scene([("truck", 110, 110, 1.1, angles[2] - 0.35)], (220, 220), 5)[0]
+    found = model.find(image, rotation=(-0.5, -0.2), max_count=1)
+    assert found.examples.tolist() == [2]
+    along, across = np.diff(found.corners[0, :3], axis=0)
+    assert along @ across == pytest.approx(0, abs=1e-6)
+    np.testing.assert_allclose(np.hypot(*np.c_[along, across]), level, rtol=0.25)  # its upright box is 40% taller
+
+
 def test_a_wrong_box_on_a_true_object_costs_no_object(ducks):
     wrong = sx.Example(IMAGE, BOXES[0] + (45, 0, 45, 0), label="duck")
     model = sx.train(examples("duck"), negatives=[wrong])
