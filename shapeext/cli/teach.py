@@ -39,6 +39,7 @@ def run(arguments: Namespace) -> None:
     check_server(arguments)
     from shapeext.web.server import serve
     from shapeext.web.teach.app import Session, create_app
+    from shapeext.web.teach.matching import warm_up
 
     images = images_in(arguments.images or _write_samples(), arguments.dpi)
     file = arguments.output or common_folder(images) / _LESSON
@@ -54,6 +55,7 @@ def run(arguments: Namespace) -> None:
     if arguments.start_from:
         session.notebook.start_from(arguments.start_from)
     print(f"Every edit is saved to {file}")
+    warm_up()
     serve(create_app(session), f"{len(images)} images", arguments.port, not arguments.no_open)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from shapeext.core.geometry import box_centres, box_sides
 
-_FEW_PAIRS = 20_000  # up to here, trying every pair is quicker than building trees
+_FEW_PAIRS = 1_000_000  # up to here, trying every pair is quicker than building trees
 
 
 def touching_pairs(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -15,7 +15,6 @@ from shapeext.io.images import ImageLike
 from shapeext.io.preparing import prepare_image
 from shapeext.recognition.category.migration import from_format_1 as category_from_format_1
 from shapeext.recognition.category.model import CategoryModel
-from shapeext.recognition.category.training.train import train_category
 from shapeext.recognition.examples import Example, Prepared, Specimen, fit_usable, load_specimens
 from shapeext.recognition.jurie_schmid.model import JurieSchmidModel
 from shapeext.recognition.jurie_schmid.training import from_format_1 as jurie_schmid_from_format_1
@@ -38,8 +37,15 @@ class Method(NamedTuple):
     takes_features: bool = False
 
 
+def _train_category(*arguments: Any) -> Model:
+    # It brings SciPy, whose import would take longer than most searches.
+    from shapeext.recognition.category.training.train import train_category
+
+    return train_category(*arguments)
+
+
 METHODS = {
-    "category": Method(CategoryModel, train_category, category_from_format_1, takes_features=True),
+    "category": Method(CategoryModel, _train_category, category_from_format_1, takes_features=True),
     "jurie-schmid": Method(JurieSchmidModel, train_jurie_schmid, jurie_schmid_from_format_1),
     "rigid": Method(RigidModel, train_rigid, rigid_from_format_1),
 }

@@ -109,6 +109,14 @@ def test_each_box_may_have_its_own_label(run, tmp_path):
     assert list(found.labels[np.argsort(found.boxes[:, 0])]) == ["duck", "truck"]
 
 
+def test_find_does_not_import_what_only_training_needs(folder):
+    script = "import sys; from shapeext.cli.main import main; main(sys.argv[1:]); print(*sys.modules)"
+    command = [sys.executable, "-c", script, "find", folder / "model", folder / "0.png"]
+    words = subprocess.check_output(command, text=True).split()
+    assert "shapeext.recognition.category.model" in words
+    assert not {"scipy.fft", "matplotlib", "skimage"} & set(words)
+
+
 def test_find_goes_on_past_an_unreadable_file(run, folder, tmp_path):
     (tmp_path / "broken.jpg").write_bytes(b"\xff\xd8\xff")
     words = "find", folder / "model", tmp_path / "broken.jpg", folder / "test"

@@ -12,9 +12,10 @@ import numpy as np
 
 from shapeext.core.geometry import box_areas, box_corners, box_overlaps, intersections
 from shapeext.core.records import Record
-from shapeext.recognition.examples import SMALLEST_SIDE
+from shapeext.recognition.examples import SMALLEST_SIDE, Example
 from shapeext.recognition.lessons import SAME_OBJECT, Lesson, Mark
 from shapeext.recognition.model import Model
+from shapeext.recognition.training import train
 from shapeext.web.teach.pictures import Pictures
 
 _BELOW_THRESHOLD = (
@@ -135,6 +136,12 @@ class Matcher:
             prepared, lesson.settings.rotation, lesson.settings.mirror, floors, workers=self._workers
         )
         return Matches(found.boxes + np.tile(origin, 2), found.scores, found.labels, found.corners + origin)
+
+
+def warm_up() -> None:
+    """Count some discs, so that the first drag does not wait for imports and the shipped statistics."""
+    discs = np.tile(np.hypot(*np.mgrid[-20:20, -20:20]) < 12, (8, 8))
+    train([Example(discs, (8, 8, 33, 33))]).find(discs, min_score=0)
 
 
 def _teaching(lesson: Lesson) -> tuple[Any, ...]:

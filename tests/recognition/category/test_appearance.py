@@ -98,7 +98,9 @@ def test_hits_of_a_slanting_example_have_rectangles_that_fit():
     assert found.examples.tolist() == [2]
     along, across = np.diff(found.corners[0, :3], axis=0)
     assert along @ across == pytest.approx(0, abs=1e-6)
-    np.testing.assert_allclose(np.hypot(*np.c_[along, across]), level, rtol=0.25)  # its upright box is 40% taller
+    np.testing.assert_allclose(
+        np.hypot(*np.c_[along, across]), level, rtol=0.25
+    )  # its upright box is 40% taller
 
 
 def test_a_wrong_box_on_a_true_object_costs_no_object(ducks):

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from shapeext.core.blas import serial_blas
 from shapeext.core.workers import thread_map
 from shapeext.features.dense import DenseFeatures
 from shapeext.recognition.category.labels import Label, pack_labels
@@ -42,7 +43,8 @@ def train_category(
     """Learn from checked examples; `train` is the public way in."""
     if noisy := [each.name for each in specimens if _is_noise(each)]:
         raise ValueError(f"{', '.join(noisy)} is noise, with no contours to learn from")
-    return _Training(specimens, negatives, workers, features, parameters, settings).run()
+    with serial_blas():
+        return _Training(specimens, negatives, workers, features, parameters, settings).run()
 
 
 class _Training:
