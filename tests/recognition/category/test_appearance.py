@@ -100,7 +100,7 @@ def test_hits_of_a_slanting_example_have_rectangles_that_fit():
     assert along @ across == pytest.approx(0, abs=1e-6)
     np.testing.assert_allclose(
         np.hypot(*np.c_[along, across]), level, rtol=0.25
-    )  # its upright box is 40% taller
+    )  # the upright box is 40% off
 
 
 def test_a_wrong_box_on_a_true_object_costs_no_object(ducks):
