@@ -26,7 +26,7 @@ HEADER = [
 
 def cropped(picture, area, random):
     width, height = (round(side * area**0.5) for side in picture.size)
-    left, top = random.integers(picture.width - width + 1), random.integers(picture.height - height + 1)
+    left, top = (int(random.integers(room + 1)) for room in (picture.width - width, picture.height - height))
     return picture.crop((left, top, left + width, top + height))
 
 

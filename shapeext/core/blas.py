@@ -3,11 +3,19 @@
 NumPy and SciPy each bring a BLAS whose idle threads spin, and so slow the other one and our own workers.
 """
 
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import lru_cache
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
+
+
+@lru_cache(1)
+def _libraries(has_scipy: bool) -> ThreadpoolController:
+    """Finding them takes milliseconds, so that is done again only once SciPy has loaded its own."""
+    return ThreadpoolController().select(user_api="blas")
 
 
 class _SharedLimit:
@@ -20,7 +28,7 @@ class _SharedLimit:
     def __call__(self) -> Iterator[None]:
         with self._lock:
             if not self._users:
-                self._limit.enter_context(threadpool_limits(1, "blas"))
+                self._limit.enter_context(_libraries("scipy.linalg" in sys.modules).limit(limits=1))
             self._users += 1
         try:
             yield

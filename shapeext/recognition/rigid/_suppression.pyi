@@ -24,5 +24,6 @@ class Claims:
         poses: np.ndarray,
         transforms: np.ndarray,
         supported: np.ndarray,
+        odds: np.ndarray,
     ) -> None: ...
     def owners(self, ends: np.ndarray, leading: int) -> np.ndarray: ...

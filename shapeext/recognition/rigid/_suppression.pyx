@@ -9,6 +9,8 @@ from shapeext.recognition.rigid._vector cimport ANGLE, FLIP, POSE_COLUMNS, RADIU
 
 cdef double MOST_SHARED = 0.55  # of a fit's supported points
 cdef double ENCLOSED = 0.85, SIMILAR_SIZE = 0.6  # together they make two fits one object
+# A fit that is this far behind in log odds probably feeds on its owner, and may share and overlap this much less.
+cdef double FAR_BEHIND = 5, STRICTER = 0.7
 
 
 def placed_boxes(const float[:, :, ::1] outlines, const int64_t[::1] numbers,
@@ -88,6 +90,7 @@ cdef class Claims:
     """Fits, and what of each other they explain. `transforms` are those of their poses."""
 
     cdef const int64_t[::1] numbers
+    cdef const double[::1] odds
     cdef const double[:, ::1] poses
     cdef const double[:, :, ::1] transforms
     cdef const uint8_t[:, ::1] supported
@@ -96,12 +99,14 @@ cdef class Claims:
     cdef const double[:, ::1] extents
     cdef uint8_t[::1] claimed
 
-    def __cinit__(self, bank, numbers, poses, transforms, supported):
-        self.numbers, self.poses, self.transforms = numbers, poses, transforms
+    def __cinit__(self, bank, numbers, poses, transforms, supported, odds):
+        self.numbers, self.poses, self.transforms, self.odds = numbers, poses, transforms, odds
         self.supported, self.claimed = supported.view(np.uint8), np.empty(supported.shape[1], np.uint8)
         self.outlines, self.vicinities, self.extents = bank.outlines, bank.vicinities, bank.extents
         if poses.shape[1] != POSE_COLUMNS or supported.shape != (len(poses), self.outlines.shape[1]):
             raise ValueError("the fits do not match the bank")
+        if len(odds) != len(poses):
+            raise ValueError("each fit needs its log odds")
         check_numbers(self.numbers, transforms.shape[0], self.outlines.shape[0])
 
     def owners(self, const int64_t[::1] ends, Py_ssize_t leading):
@@ -163,8 +168,9 @@ cdef class Claims:
                 ] >> octant(xx * point[2] + xy * point[3], yx * point[2] + yy * point[3]) & 1
             supported += 1
             shared += self.claimed[k]
-        return shared > MOST_SHARED * supported or (
-            enclosed > ENCLOSED * points and hypot(xx, yx) + hypot(xy, yy) > 2 * SIMILAR_SIZE
+        cdef double leeway = STRICTER if self.odds[owner] - self.odds[fit] > FAR_BEHIND else 1
+        return shared > leeway * MOST_SHARED * supported or (
+            enclosed > leeway * ENCLOSED * points and hypot(xx, yx) + hypot(xy, yy) > 2 * SIMILAR_SIZE
         )
 
 

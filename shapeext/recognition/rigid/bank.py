@@ -63,6 +63,8 @@ class Bank:
         The points that vote, which favour corners and short pieces over long straight ones.
     outlines : (SCORED_POINTS, 4) float32
         The points that are measured.
+    motions : (2,) float
+        The root mean square of their slopes with angle and with scale.
     pivots : (2,) float
         The point about which a turn moves them least along their normals: the middle of a nearly round part.
     extents : (4,) float
@@ -105,6 +107,7 @@ class Bank:
         outlines = self.points[everyone, levels]
         self.outlines = outlines[:, :SCORED_POINTS].copy()
         low, high = outlines[..., :2].min(axis=1), outlines[..., :2].max(axis=1)
+        self.motions = np.sqrt((self.slopes[everyone, levels, :, 2:].astype(float) ** 2).mean(axis=1)) + 1e-3
         self.pivots = _pivots(outlines.astype(float))
         self.extents = np.c_[low + high, high - low].astype(float) / 2
         self.vicinities = np.array(list(map(vicinity, outlines, self.finest)))

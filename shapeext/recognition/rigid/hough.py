@@ -21,7 +21,11 @@ from shapeext.recognition.rigid.parameters import FINEST_VOTE, RigidParameters
 from shapeext.recognition.rigid.poses import ANGLE, FLIP, RADIUS, SHEAR, STRETCH, Candidates, Limits
 from shapeext.recognition.rigid.tiles import Tile, level_at, level_step
 
-_SPACING = 2.2  # how far the rim moves from one pose to the next, in level pixels
+# From one angle or radius to the next, voters move this far across their edges, as a root mean square in
+# level pixels. Sliding along an edge loses no vote, so a nearly round contour needs only the angles that its
+# orientations do, and a spoked one few radii.
+_TURN_SPACING, _GROWTH_SPACING = 1.3, 1.5
+_WIDEST_TURN, _WIDEST_GROWTH = math.radians(16), 2.2
 _SLANTS = np.array([0, 0.1, -0.1, 0.1j, -0.1j])  # stretch and shear
 _SMALLEST_VOTED = 9  # radius in level pixels; a small example's scene is enlarged to reach it
 # Of two contours with the same share of their votes, the longer explains more.
@@ -85,15 +89,17 @@ class HoughProposer:
             if smallest > largest:
                 continue
             aim, floor = aims[number], floors[number]
+            turning, growing = self._bank.motions[number]
+            growth = min(_GROWTH_SPACING / growing, _WIDEST_GROWTH)
             first, last = (max(level_at(radius / aim), floor) for radius in (smallest, largest))
             for level in range(first, last + 1):
                 step = level_step(level)
                 low = max(smallest / step, aim / 2**0.25 if level > floor else 0)
-                radii = _middles(low, max(min(largest / step, aim * 2**0.25), low), _SPACING)
+                radii = _middles(low, max(min(largest / step, aim * 2**0.25), low), growth)
                 weight = (self._bank.lengths[number] * radii.mean()) ** _LENGTH_EXPONENT
                 least = self._parameters.least_votes * min(FINEST_VOTE / radii.mean(), _MOST_CHANCE)
                 least *= self._bank.sharpness[number]
-                for flip, poses, bonus in _groups(limits, radii):
+                for flip, poses, bonus in _groups(limits, radii, _TURN_SPACING / turning):
                     poses[:, FLIP] = flip
                     voters = self._voters(number, poses, radii[len(radii) // 2])
                     poses[:, RADIUS] *= step
@@ -112,8 +118,8 @@ class HoughProposer:
         return np.rint(np.stack([orientations, places.imag, places.real], axis=1)).astype(np.int8)
 
 
-def _groups(limits: Limits, radii: np.ndarray) -> Iterator[tuple[int, np.ndarray, float]]:
-    """Yield each group's flip, poses and bonus.
+def _groups(limits: Limits, radii: np.ndarray, spacing: float) -> Iterator[tuple[int, np.ndarray, float]]:
+    """Yield each group's flip, poses and bonus. Angles lie `spacing` apart on the rim.
 
     Mirror images vote apart, as they may fit nearly as well. So do quarter turns, which are the rule on
     screens and drawings, and which alone are also voted for stretched.
@@ -126,7 +132,7 @@ def _groups(limits: Limits, radii: np.ndarray) -> Iterator[tuple[int, np.ndarray
         rows = [
             (angle, radius, slant)
             for radius in radii
-            for angle in _middles(first, last, _SPACING / radius)
+            for angle in _middles(first, last, min(spacing / radius, _WIDEST_TURN))
             for slant in slants
         ]
         if first < last or not square or limits.affine:

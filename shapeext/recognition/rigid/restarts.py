@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from shapeext.core.blas import serial_blas
 from shapeext.recognition.rigid import appearance
 from shapeext.recognition.rigid._icp import Aligner
 from shapeext.recognition.rigid._lattices import LATTICE, Sampler
@@ -88,7 +89,8 @@ class NearestNeighbours:
         frames = np.concatenate([transforms @ self._lattices[fits.numbers], upright[is_askew]])
         tones = sampler.sample(frames)[0]
         liveliest = tones[np.arange(len(tones)), np.ptp(tones, axis=(2, 3)).argmax(axis=1)]
-        correlations = abs(_thumbnails(liveliest) @ self._views.T).reshape(len(frames), 8, count) / 127**2
+        with serial_blas():
+            correlations = abs(_thumbnails(liveliest) @ self._views.T).reshape(len(frames), 8, count) / 127**2
 
         placed = transform_poses((frames[:, None] @ self._symmetries).reshape(-1, 2, 3))
         angles = limits.wrapped(placed[:, ANGLE])

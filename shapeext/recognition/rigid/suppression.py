@@ -15,6 +15,7 @@ from shapeext.recognition.rigid.parameters import RigidParameters
 from shapeext.recognition.rigid.poses import ANGLE, FLIP, RADIUS, SWELL, pose_transforms
 from shapeext.recognition.rigid.rule import fisher
 
+_ONE_SIDED = 0.2  # a fit that keeps to one side of the strokes counts as this much better supported
 _MOST_RIVALS = 24
 _SIZE_RATIO = 1.9  # between rivals for one object
 _OUTCLASSED = 12  # a fit this far behind in log odds is no rival
@@ -80,7 +81,7 @@ def _merits(
     return (
         fisher(np.maximum(correlations, _TELLING), _CEILING)
         + weights.for_odds * fits.odds
-        + weights.for_support * fits.supported.mean(axis=1)
+        + weights.for_support * (fits.supported.mean(axis=1) + _ONE_SIDED * abs(seen("polarity")))
         + weights.for_length * np.log(poses[:, RADIUS] * bank.lengths[numbers])
         - weights.against_tones * np.sqrt(np.minimum(seen("tone_gap"), 1))
         - weights.against_pose * (seen("turn") + seen("stretch") + seen("rescaling"))
@@ -89,7 +90,9 @@ def _merits(
 
 def _owners(bank: Bank, fits: Fits, rows: np.ndarray, ends: np.ndarray, leading: int) -> np.ndarray:
     poses = fits.poses[rows]
-    claims = Claims(bank, fits.numbers[rows], poses, pose_transforms(poses), fits.supported[rows])
+    claims = Claims(
+        bank, fits.numbers[rows], poses, pose_transforms(poses), fits.supported[rows], fits.odds[rows]
+    )
     return claims.owners(ends, leading)
 
 
@@ -103,7 +106,8 @@ def _rivals(
     poses, own = fits.poses[rows], fits.poses[owners]
     turns = np.rint((poses[:, ANGLE] - own[:, ANGLE]) / _SAME_ANGLE % (np.pi * 2 / _SAME_ANGLE))
     shifts = np.rint((poses[:, [0, 1, RADIUS]] - own[:, [0, 1, RADIUS]]) / own[:, RADIUS, None] / _SAME_PLACE)
-    shifts = np.c_[shifts, np.rint((poses[:, SWELL] - own[:, SWELL]) / _SAME_SWELL)]
+    sides = np.rint(fits.measure("polarity")[rows])  # of the strokes: one, the other, or some of each
+    shifts = np.c_[shifts, np.rint((poses[:, SWELL] - own[:, SWELL]) / _SAME_SWELL), sides]
     keys = np.c_[owners, fits.numbers[rows], poses[:, FLIP], turns % round(np.pi * 2 / _SAME_ANGLE), shifts]
     first = np.unique(keys, axis=0, return_index=True)[1]
     first = first[np.lexsort((first, owners[first]))]

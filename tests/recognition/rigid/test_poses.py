@@ -80,9 +80,11 @@ def test_a_small_detail_settles_the_angle(shape, angle):
 def test_another_stroke_width_or_a_filled_shape(taught, drawn):
     shape = union(box(80, 40), disc(24, 20 + 18j))
     first, second = (shape if width is None else outline(shape, width) for width in (taught, drawn))
-    found = teach(first).find(render(placed(second, AT, 2), box(256, 2, AT + 9j)))
-    assert found.scales == pytest.approx([1], abs=0.02)
-    assert abs(positions(found) - AT) < 0.6
+    model = teach(first)
+    for angle in np.arange(0, 6.2, 0.25):
+        found = model.find(render(placed(second, AT, angle), box(256, 2, AT + 9j)))
+        assert found.scales == pytest.approx([1], abs=0.02)
+        assert abs(positions(found) - AT) < 0.6
 
 
 def test_clutter_occlusion_and_either_polarity(bracket):
