@@ -89,11 +89,6 @@ def retrieval_rows(data, folder):
     with sx.Index() as index:
         index.add(paths, label=lambda path: path.parent.name)
         yield row("`Index.classify`", size, lambda: index.classify(rows[:1]))
-    folders = {"100 photographs": data / "photos", "72 views of one object": data / "coil20" / "obj1"}
-    for size, paths in folders.items():
-        with sx.Index() as index:
-            index.add(paths)
-            yield row("`Index.duplicates`", size, lambda index=index: index.duplicates(workers=1))
 
 
 def tables(data):
