@@ -39,13 +39,13 @@ KINDS = {
 }  # fmt: skip
 
 
-def scene(objects, shape=(300, 400), seed=0):
+def scene(objects, shape=(300, 400), seed=0, contrast=90):
     """Draw each (kind, x, y, scale[, angle[, mirrored]]), slightly deformed, on soft clutter.
 
     Returns the uint8 image and the objects' boxes.
     """
     random = np.random.default_rng(seed)
-    clutter = 110 + 90 * blobs(shape, seed, 4) + random.normal(0, 2, shape)
+    clutter = 110 + contrast * blobs(shape, seed, 4) + random.normal(0, 2, shape)
     picture = Image.fromarray(clutter.astype(np.uint8)).resize((2 * shape[1], 2 * shape[0]))
     boxes = []
     for kind, x, y, scale, *pose in objects:

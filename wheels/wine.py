@@ -1,6 +1,7 @@
 """Install the Windows wheel in Windows Pythons under Wine, and run the commands and the tests there."""
 
 import argparse
+import os
 import shutil
 import subprocess
 import sys
@@ -45,6 +46,10 @@ def main() -> None:
     parser.add_argument("--pythons", nargs="+", default=["3.11", "3.14"], metavar="VERSION")
     parser.add_argument("pytest_arguments", nargs="*", help="after --; by default every test runs")
     arguments = parser.parse_args()
+    # Under Wine 8, Python cannot start if its output is a regular file, as in a logged run.
+    relay = subprocess.Popen("cat", stdin=subprocess.PIPE).stdin
+    for stream in sys.stdout, sys.stderr:
+        os.dup2(relay.fileno(), stream.fileno())
     check_cases(
         {f"Wine, {each}": partial(check, each, arguments.pytest_arguments) for each in arguments.pythons}
     )

@@ -1,15 +1,19 @@
-"""Setting a label's bar by searching its own images, where there are enough examples for that to be fair."""
+"""Setting a label's bar by a search: of its own images, or of the shipped clutter if those show none."""
 
 import numpy as np
 
 from shapeext.core.geometry import box_centres, box_overlaps
 from shapeext.recognition.category.model import CategoryModel
+from shapeext.recognition.category.parameters import TrainingSettings
+from shapeext.recognition.category.training.background import clutter_image
 from shapeext.recognition.category.training.mining import surrounding_boxes
 from shapeext.recognition.category.training.windows import Corpus, evenly
 
 FEWEST_EXAMPLES = 25  # a model fits fewer so closely that they say little about new objects
 _MOST_SEARCHED = 8
 _CAUTION = 0.8  # the share of the change that is made, as new objects score a little less
+_OVER_CLUTTER = 0.9  # in evidence: users' images together are larger than the mosaic
+_UNDER_EXAMPLES, _LOWEST = 0.8, 0.6  # the highest bar as a share of their evidence, and the lowest of that
 
 
 def fitted_bar(model: CategoryModel, label: int, corpus: Corpus) -> float:
@@ -35,6 +39,23 @@ def fitted_bar(model: CategoryModel, label: int, corpus: Corpus) -> float:
     # The middle of the plateau, as far as the next score below it, is steadier than its peak.
     plateau = np.flatnonzero(f1 >= 0.97 * f1.max())
     ends = np.concatenate(scores)[order][[plateau[0], min(plateau[-1] + 1, len(order) - 1)]]
-    signed = (2 * ends - 1).clip(-0.999, 0.999)
-    margins = model.arrays["label_widths"][label] * signed / np.sqrt(1 - signed**2)
-    return bar + _CAUTION * float(margins.mean())
+    return bar + _CAUTION * float(_margins(model, label, ends).mean())
+
+
+def bar_over_mosaic(model: CategoryModel, label: int, settings: TrainingSettings) -> float:
+    """Return the evidence that clears the shipped clutter, but is still under that of held-out examples.
+
+    Examples from one backdrop resemble each other more than objects in scenes will, so they set it too high.
+    """
+    bar, found = model.arrays["label_bars"][label], model.find(clutter_image(), min_score=0, workers=1)
+    strongest = found.scores[found.labels == model.labels[label]].max(initial=0)
+    held_out = (bar - settings.bar) / settings.raised_bar
+    highest = max(_UNDER_EXAMPLES * held_out, settings.bar)
+    cleared = bar + _margins(model, label, np.array(strongest)) + _OVER_CLUTTER
+    return float(np.clip(cleared, _LOWEST * highest, highest))
+
+
+def _margins(model: CategoryModel, label: int, scores: np.ndarray) -> np.ndarray:
+    """Return how far above the bar the evidence of these scores lies."""
+    signed = (2 * scores - 1).clip(-0.999, 0.999)
+    return model.arrays["label_widths"][label] * signed / np.sqrt(1 - signed**2)

@@ -15,8 +15,9 @@ from shapeext.recognition.category.shapes import Shape, pack_shapes, unpack_shap
 from shapeext.recognition.category.training import trust
 from shapeext.recognition.category.training.appearances import AppearanceLearner
 from shapeext.recognition.category.training.background import background, clutter_image
-from shapeext.recognition.category.training.bars import FEWEST_EXAMPLES, fitted_bar
+from shapeext.recognition.category.training.bars import FEWEST_EXAMPLES, bar_over_mosaic, fitted_bar
 from shapeext.recognition.category.training.congealing import example_frames
+from shapeext.recognition.category.training.framing import framing
 from shapeext.recognition.category.training.grouping import by_aspect
 from shapeext.recognition.category.training.negatives import denies, hard_negative_cells, is_whole, mistakes
 from shapeext.recognition.category.training.templates import learn_shape
@@ -63,6 +64,7 @@ class _Training:
         self.features, self.parameters, self.settings = features, parameters, settings
         self.names, self.arrays = catalogue(specimens)
         self.of_label = [np.flatnonzero(self.arrays["example_labels"] == i) for i in range(len(self.names))]
+        self.framings = [framing(self._chosen(rows)) for rows in self.of_label]
 
         # Set the examples upright, and sort each label's into shapes by their proportions.
         each = thread_map(
@@ -90,7 +92,7 @@ class _Training:
         if self.negatives:
             self._learn_shapes(hard_negative_cells(self._model(), self.negatives, before))
 
-        # The bars where many examples show them, and the thresholds above what negatives still score.
+        # The bars that a search can show, and the thresholds above what negatives still score.
         self.arrays["label_bars"] = np.array(thread_map(self._learn_bar, labels, self.workers))
         model = self._model()
         if not self.negatives:
@@ -122,20 +124,22 @@ class _Training:
 
     def _learn_label(self, number: int, shapes: list[Shape]) -> Label:
         rows, corpus = self.of_label[number], self._corpus(number)
-        are_crops = trust.cropped(self._chosen(rows))
+        isolated, size_trust = self.framings[number]
         learner = AppearanceLearner(corpus, self.parameters, self.settings)
-        label, held_out = learner.learn(trust.priors(corpus.examples.frames, are_crops), self.features)
+        label, held_out = learner.learn(trust.priors(corpus.examples.frames, size_trust), self.features)
         own = np.unique(self.arrays["example_shapes"][rows]).tolist()
         held_out["shape"] = np.concatenate([shapes[shape].held_out for shape in own])
         verifiers = unpack_shapes(self.arrays, self._facing(), self.parameters)
         verifier = Verifier(label, {shape: verifiers[shape] for shape in own}, self.parameters)
-        return trust.calibrated(verifier, corpus, held_out, are_crops, self.settings)
+        return trust.calibrated(verifier, corpus, held_out, isolated, self.settings)
 
     def _learn_bar(self, number: int) -> float:
-        rows = self.of_label[number]
-        if len(rows) < FEWEST_EXAMPLES or trust.cropped(self._chosen(rows)):
-            return self.arrays["label_bars"][number]
-        return fitted_bar(self._model(), number, self._corpus(number))
+        count, isolated = len(self.of_label[number]), self.framings[number].isolated
+        if isolated and count > 1:
+            return bar_over_mosaic(self._model(), number, self.settings)
+        if count >= FEWEST_EXAMPLES:
+            return fitted_bar(self._model(), number, self._corpus(number))
+        return self.arrays["label_bars"][number]
 
     def _corpus(self, number: int) -> Corpus:
         """Return what one label is learned from."""

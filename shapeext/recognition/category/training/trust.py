@@ -1,11 +1,10 @@
 """How far to trust each cue and the examples' sizes, and how much evidence makes an object."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
-from shapeext.core.geometry import box_areas
 from shapeext.recognition.category.hypotheses import Hypotheses
 from shapeext.recognition.category.labels import CUES, Label
 from shapeext.recognition.category.parameters import TrainingSettings
@@ -13,14 +12,12 @@ from shapeext.recognition.category.training.bars import FEWEST_EXAMPLES
 from shapeext.recognition.category.training.mixture import bar_above_clutter, surrounding_evidence
 from shapeext.recognition.category.training.windows import Corpus, Windows, evenly
 from shapeext.recognition.category.verifier import Verifier
-from shapeext.recognition.examples import Specimen
 from shapeext.recognition.frames import Frames
 from shapeext.recognition.options import Search
 
 # What is assumed of the deviations of log size and log aspect, with the weight of this many examples.
 _USUAL_DEVIATIONS, _ASSUMED_EXAMPLES = np.array([0.25, 0.2]), 2
-_CROP = 0.8  # a box that fills this share of its image was cut out, and perhaps resized
-_CROP_TRUST = 0.2  # appearance is learned against surroundings, which crops lack
+_ISOLATED_TRUST = 0.2  # appearance is learned against surroundings, which crops and portraits lack
 _USUAL_EVIDENCE = 4.0  # of each cue, where no example can be held out
 _UNSEEN_SHARE = 0.55  # of an only example's evidence, which others of its kind can expect
 _FAMILIARITY = 0.3  # of the way from held-out examples to learned ones, for objects in the examples' images
@@ -29,17 +26,11 @@ _WIDTHS_TO_EXAMPLES, _NARROWEST = 2.0, 1.0
 _RIVAL_SIZES = 2.0  # deviations
 
 
-def cropped(specimens: Sequence[Specimen]) -> bool:
-    """Say whether the examples are mostly crops, which show no surroundings and no size."""
-    shares = [box_areas(each.box) / (each.image.width * each.image.height) for each in specimens]
-    return bool(np.median(shares) > _CROP)
-
-
-def priors(frames: Frames, are_crops: bool) -> np.ndarray:
+def priors(frames: Frames, size_trust: float) -> np.ndarray:
     """Return the mean and 1 over the deviation, of log size and then of log aspect."""
     logs = np.log([frames.sizes, frames.aspects])
     squares = logs.var(axis=1) * len(frames) + _ASSUMED_EXAMPLES * _USUAL_DEVIATIONS**2
-    precisions = np.sqrt((len(frames) - 1 + _ASSUMED_EXAMPLES) / squares) * (not are_crops, 1)
+    precisions = np.sqrt((len(frames) - 1 + _ASSUMED_EXAMPLES) / squares) * (size_trust, 1)
     return np.column_stack([logs.mean(axis=1), precisions])
 
 
@@ -47,7 +38,7 @@ def calibrated(
     verifier: Verifier,
     corpus: Corpus,
     held_out: Mapping[str, np.ndarray],
-    are_crops: bool,
+    isolated: bool,
     settings: TrainingSettings,
 ) -> Label:
     """Trust each cue as far as it tells examples that it has not seen from clutter and from rivals.
@@ -69,7 +60,7 @@ def calibrated(
         if len(probes):
             merits *= 1 - (np.median(_cues(verifier, corpus, probes), axis=0) / own).clip(0, 1)
 
-    from_surroundings = (count / 5) ** settings.trust_growth * (_CROP_TRUST if are_crops else 1)
+    from_surroundings = (count / 5) ** settings.trust_growth * (_ISOLATED_TRUST if isolated else 1)
     # A network also answers to parts of objects, so it must outdo the other cues to outweigh them.
     lead = ("network" in held_out) * (merits[-1] + 1) / (merits[:-1].max() + 1)
     beforehand = [
@@ -83,7 +74,7 @@ def calibrated(
     expected = trust @ np.where(measured, medians, _UNSEEN_SHARE * own)
     bar = settings.bar + settings.raised_bar * expected
     label = replace(verifier.label, trust=trust)
-    if count < FEWEST_EXAMPLES and not are_crops:
+    if count < FEWEST_EXAMPLES and not isolated:
         typical = expected + _FAMILIARITY * (trust @ own - expected)
         bar = bar_above_clutter(surrounding_evidence(replace(verifier, label=label), corpus), bar, typical)
     # Every label's own examples get about the same score, so that labels compete on even terms.
