@@ -9,10 +9,9 @@ from functools import partial
 from pathlib import Path
 
 from wheels.check import check_cases, check_installed, unpack_without_package, usual_variables
-from wheels.common import ROOT, artefact, run, wheel_pattern, windows_python
+from wheels.common import artefact, run, wheel_pattern, windows_python
 
 WINE = {
-    "WINEPREFIX": str(ROOT / "build" / "wine"),
     "WINEDEBUG": "-all",
     # Microsoft's C runtime, which comes with this Python, has functions that NumPy needs and Wine's lacks.
     # The rest keeps Wine from offering to download .NET and a browser, and from waiting in its debugger.
@@ -27,6 +26,8 @@ def check(version: str, pytest_arguments: list[str], folder: Path) -> None:
     home, tree = shutil.copytree(windows_python(version), folder / "python"), unpack_without_package(folder)
     packages, python = home / "Lib" / "site-packages", ["wine", home / "python.exe"]
     wheel, variables = artefact(wheel_pattern("windows-x86_64")), usual_variables() | WINE
+    # Not in the checkout: it links to the root folder, which setuptools would then search for packages.
+    variables["WINEPREFIX"] = str(folder / "wine")
 
     # uv fetches what Windows needs from outside Wine. pip then installs the wheel and its shapeext.exe.
     target = ["--python-platform=windows", f"--python-version={version}", "--target", packages]

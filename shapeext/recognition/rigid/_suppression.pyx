@@ -9,7 +9,7 @@ from shapeext.recognition.rigid._vector cimport ANGLE, FLIP, POSE_COLUMNS, RADIU
 
 cdef double MOST_SHARED = 0.55  # of a fit's supported points
 cdef double ENCLOSED = 0.85, SIMILAR_SIZE = 0.6  # together they make two fits one object
-# A fit that is this far behind in log odds probably feeds on its owner, and may share and overlap this much less.
+# A fit this far behind in log odds probably feeds on its owner, so it may share and overlap less.
 cdef double FAR_BEHIND = 5, STRICTER = 0.7
 
 

@@ -11,8 +11,9 @@ from shapeext.recognition.examples import Specimen
 
 _CROP = 0.8  # a box that fills this share of its image was cut out, and perhaps resized
 # One that fills this share was posed, if the gradients round it are under this share of its own.
-_PORTRAIT, _PLAIN = 0.15, 0.35
-_SIDE, _RIM, _MOST_LOOKED_AT = 256, 3, 9
+_PORTRAIT, _PLAIN = 0.15, 0.3
+_SIDE, _RIM = 96, 2  # in samples: so few that soft clutter counts, and a backdrop's grain does not
+_MOST_LOOKED_AT = 9
 _CROP_SIZES = 0.7  # crops that differ in size may still come from pictures of different resolution
 
 
