@@ -20,6 +20,9 @@ WINE = {
 }
 # Wine 8 aborts in CopyFile2 and in WMI queries. Without them, shutil and platform work as in Python 3.11.
 STARTUP = "import sys, _winapi; vars(_winapi).pop('CopyFile2', None); sys.modules['_wmi'] = None\n"
+# Before Python 3.13, Windows's clock ticks 64 times a second. Wine's is finer, and Dask waits for ever to
+# read the same time twice.
+COARSE_CLOCK = "import time; time.time = lambda now=time.time: now() // (1 / 64) / 64\n"
 
 
 def check(version: str, pytest_arguments: list[str], folder: Path) -> None:
@@ -33,7 +36,7 @@ def check(version: str, pytest_arguments: list[str], folder: Path) -> None:
     target = ["--python-platform=windows", f"--python-version={version}", "--target", packages]
     needs = ["pip", "--requirements", tree / "pyproject.toml", "--extra=test"]
     run(sys.executable, "-m", "uv", "pip", "install", "--quiet", "--only-binary=:all:", *target, *needs)
-    (packages / "wine.pth").write_text(STARTUP)
+    (packages / "wine.pth").write_text(STARTUP + COARSE_CLOCK * (version in ("3.11", "3.12")))
     try:
         run("wine", "winecfg", "-v", "win10", env=variables)
         run(*python, "-m", "pip", "install", "--no-index", "--no-warn-script-location", wheel, env=variables)
