@@ -13,15 +13,18 @@ from benchmarks.timing import milliseconds
 NAME = "microsoft/resnet-18"
 
 
-def tables(data):
-    torch.set_num_threads(1)
-    train = partial(sx.train, features=sx.Network(NAME), workers=1)
-    rows = with_means(
+def accuracy(data, train):
+    yield from with_means(
         [name, *np.mean([figures(data, name, train(examples(data, name, part))) for part in FIVES], axis=0)]
         for name in SETS
     )
-    rows.append(["horses", categories.mean_ap(data, "horses", train), ""])
-    yield "Things with ResNet-18", ["Set", "AP from five", "F1 from five"], rows
+    yield ["horses", categories.mean_ap(data, "horses", train), ""]
+
+
+def tables(data):
+    torch.set_num_threads(1)
+    train = partial(sx.train, features=sx.Network(NAME), workers=1)
+    yield "Things with ResNet-18", ["Set", "AP from five", "F1 from five"], accuracy(data, train)
 
     def times(name):
         given = examples(data, name, "five-a")
