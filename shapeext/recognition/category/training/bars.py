@@ -5,9 +5,9 @@ import numpy as np
 from shapeext.core.geometry import box_centres, box_overlaps
 from shapeext.recognition.category.model import CategoryModel
 from shapeext.recognition.category.parameters import TrainingSettings
-from shapeext.recognition.category.training.background import clutter_image
 from shapeext.recognition.category.training.mining import surrounding_boxes
 from shapeext.recognition.category.training.windows import Corpus, evenly
+from shapeext.recognition.detections import Detections
 
 FEWEST_EXAMPLES = 25  # a model fits fewer so closely that they say little about new objects
 _MOST_SEARCHED = 8
@@ -42,12 +42,12 @@ def fitted_bar(model: CategoryModel, label: int, corpus: Corpus) -> float:
     return bar + _CAUTION * float(_margins(model, label, ends).mean())
 
 
-def bar_over_mosaic(model: CategoryModel, label: int, settings: TrainingSettings) -> float:
-    """Return the evidence that clears the shipped clutter, but is still under that of held-out examples.
+def bar_over_mosaic(model: CategoryModel, label: int, found: Detections, settings: TrainingSettings) -> float:
+    """Return the evidence that clears what was `found` in the clutter, but not that of held-out examples.
 
     Examples from one backdrop resemble each other more than objects in scenes will, so they set it too high.
     """
-    bar, found = model.arrays["label_bars"][label], model.find(clutter_image(), min_score=0, workers=1)
+    bar = model.arrays["label_bars"][label]
     strongest = found.scores[found.labels == model.labels[label]].max(initial=0)
     held_out = (bar - settings.bar) / settings.raised_bar
     highest = max(_UNDER_EXAMPLES * held_out, settings.bar)

@@ -93,7 +93,7 @@ class _Training:
             self._learn_shapes(hard_negative_cells(self._model(), self.negatives, before))
 
         # The bars that a search can show, and the thresholds above what negatives still score.
-        self.arrays["label_bars"] = np.array(thread_map(self._learn_bar, labels, self.workers))
+        self.arrays["label_bars"] = self._learn_bars()
         model = self._model()
         if not self.negatives:
             return model
@@ -133,13 +133,18 @@ class _Training:
         verifier = Verifier(label, {shape: verifiers[shape] for shape in own}, self.parameters)
         return trust.calibrated(verifier, corpus, held_out, isolated, self.settings)
 
-    def _learn_bar(self, number: int) -> float:
-        count, isolated = len(self.of_label[number]), self.framings[number].isolated
-        if isolated and count > 1:
-            return bar_over_mosaic(self._model(), number, self.settings)
-        if count >= FEWEST_EXAMPLES:
-            return fitted_bar(self._model(), number, self._corpus(number))
-        return self.arrays["label_bars"][number]
+    def _learn_bars(self) -> np.ndarray:
+        model, bars = self._model(), self.arrays["label_bars"].copy()
+        counts = np.array([len(rows) for rows in self.of_label])
+        is_isolated = np.array([each.isolated for each in self.framings])
+        if by_mosaic := np.flatnonzero(is_isolated & (counts > 1)).tolist():
+            found = model.find(clutter_image(), min_score=0, workers=self.workers)
+            bars[by_mosaic] = [bar_over_mosaic(model, label, found, self.settings) for label in by_mosaic]
+        fitted = np.flatnonzero(~is_isolated & (counts >= FEWEST_EXAMPLES)).tolist()
+        bars[fitted] = thread_map(
+            lambda label: fitted_bar(model, label, self._corpus(label)), fitted, self.workers
+        )
+        return bars
 
     def _corpus(self, number: int) -> Corpus:
         """Return what one label is learned from."""
